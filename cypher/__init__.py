@@ -1,0 +1,1 @@
+"""Cypher statements, as package data."""

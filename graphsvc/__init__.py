@@ -1,0 +1,1 @@
+"""Who in a social network feels what, when, and whether it spreads."""

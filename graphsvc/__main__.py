@@ -1,0 +1,3 @@
+from graphsvc.cli import main
+
+main(prog_name="graphsvc")

@@ -1,0 +1,1 @@
+"""Arrays to findings: correlations, contagion and evaluation."""

@@ -1,0 +1,1 @@
+"""One module per subcommand, each defining `command`. Heavy imports go inside its function."""

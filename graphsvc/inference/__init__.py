@@ -1,0 +1,1 @@
+"""Arrays to marginals: the factor graph and collective classification."""

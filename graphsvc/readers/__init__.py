@@ -1,0 +1,1 @@
+"""Export files to tables of posts, users and edges."""

@@ -1,0 +1,1 @@
+"""Texts to emotion, polarity, intensity and topics."""

@@ -1,0 +1,10 @@
+"""The names that every part shares. Arrays with an emotion axis follow the order of EMOTIONS."""
+
+EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
+SHARES = tuple(f"{emotion}_share" for emotion in EMOTIONS)
+NEUTRAL = "neutral"
+INTENSITIES = ("strongly_negative", "negative", "neutral", "positive", "strongly_positive")
+
+# Edge type in tables -> relationship type in the graph.
+RELATIONSHIPS = {"follow": "FOLLOWS", "retweet": "RETWEETED", "mention": "MENTIONED", "reply": "REPLIED_TO"}
+EDGE_TYPES = tuple(RELATIONSHIPS)
