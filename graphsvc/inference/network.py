@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+Array = NDArray[Any]
+
 ALWAYS = np.iinfo(np.int32).min
 
 
@@ -31,6 +33,8 @@ class StateNetwork:
     text: NDArray[np.float32]  # (n, k), probability from text alone that the label holds; NaN without text
     known: NDArray[np.int8]  # (n, k), given labels: 1 yes, 0 no, -1 unknown
     ties: Ties
+    # (users,), a hash of each user's id. Keeps the training sample steady when new users shift indexes.
+    keys: NDArray[np.uint64] | None = None
 
 
 @dataclass(frozen=True)
