@@ -1,0 +1,158 @@
+"""Which of a table's columns are which."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from graphsvc.errors import InputError
+from graphsvc.readers.files import Unrecognised
+from graphsvc.readers.reasons import Skip
+
+# Other names for our columns, best first. Letter case, spaces and punctuation do not count.
+SYNONYMS = {
+    "id": "tweet_id post_id status_id comment_id message_id id_str id uri",
+    "user": """user user_id_str user_id author_id from_user_id account_id author_did username screen_name
+        user_screen_name author_username author_handle handle author from_user account account_name
+        author_name speaker sender poster""",
+    "handle": """handle username screen_name user_screen_name author_username author_handle from_user
+        author""",
+    "time": """time created_at created_utc timestamp unix_timestamp timestamp_utc datetime tweet_created
+        tweet_created_at tweet_time tweet_date tweet_timestamp post_date post_time posted_at posted
+        published_at published created created_time date_created creation_date utc date""",
+    "date": "date day",
+    "text": """text full_text tweet_text post_text raw_content content body message tweet comment
+        comment_text post utterance sentence selftext""",
+    "reply_to": """reply_to reply_to_id in_reply_to_status_id_str in_reply_to_status_id in_reply_to_tweet_id
+        in_reply_to_id reply_to_status_id to_tweet_id in_reply_to parent_id parent""",
+    "labels": "labels label emotions emotion",
+    "lang": "lang language tweet_language language_code",
+    "kind": "kind tweet_type post_type",
+    "source": """source source_id source_user src from from_id from_user from_node_id follower follower_id
+        node_1 id_1 user_1 vertex_1 numeric_id_1""",
+    "target": """target target_id target_user dst dest destination to to_id to_user to_node_id followee
+        followee_id followed followed_id following following_id node_2 id_2 user_2 vertex_2 numeric_id_2""",
+    "type": "edge_type relationship relation interaction type kind",
+    "weight": "weight count",
+    "post_id": "post_id tweet_id status_id",
+}
+
+
+@dataclass(frozen=True)
+class Shape:
+    """A kind of table. One that is `exact` is a tool's export, whose names are taken literally."""
+
+    name: str
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    exact: bool = False
+    time: str = "time"
+
+
+POST_TABLE = Shape(
+    "posts", ("id", "user", "time", "text"), ("reply_to", "labels", "lang", "handle", "kind", "date")
+)
+EDGE_TABLE = Shape("edges", ("source", "target"), ("type", "time", "weight", "post_id"))
+
+
+@dataclass(frozen=True)
+class Layout:
+    shape: Shape
+    header: Sequence[str]
+    positions: dict[str, int]  # our name -> place in the header
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Rows of a table: String columns under our names, `line`, and `raw` where the file is text."""
+
+    layout: Layout
+    rows: pl.DataFrame
+    skipped: list[Skip] = field(default_factory=list)
+
+
+class MissingColumns(InputError):
+    """The table looks like one that graphsvc reads, but lacks a column."""
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.lower()) or name.strip()
+
+
+class Matcher:
+    """Finds, among a table's first rows, the header of one of the given shapes."""
+
+    def __init__(self, shapes: Sequence[Shape], mapping: Mapping[str, str] | None) -> None:
+        self.mapping = {ours.strip().lower(): theirs for ours, theirs in (mapping or {}).items()}
+        self.shapes = [shape for shape in shapes if not (shape.exact and self._remapped())]
+        self.keys = {
+            name: [_key(other) for other in [name, *SYNONYMS.get(name, "").split()]]
+            for shape in self.shapes
+            for name in (*shape.required, *shape.optional)
+        }
+        known = {*SYNONYMS, *(n for s in shapes if not s.exact for n in (*s.required, *s.optional))}
+        if unknown := sorted(self.mapping.keys() - known):
+            raise InputError(
+                f"--map takes OURS=THEIRS, and {unknown[0]!r} is not one of ours: {', '.join(sorted(known))}."
+            )
+
+    def _remapped(self) -> bool:
+        """Whoever maps a post's columns wants the file read as a plain table."""
+        return any(name in self.mapping for name in (*POST_TABLE.required, "labels"))
+
+    def _positions(self, shape: Shape, header: Sequence[str]) -> dict[str, int]:
+        names = (*shape.required, *shape.optional)
+        if shape.exact:
+            return {name: header.index(name) for name in names if name in header}
+        places = {_key(cell): place for place, cell in reversed(list(enumerate(header)))}
+        found = {}
+        for name in names:
+            theirs = self.mapping.get(name)
+            if theirs and theirs in header:
+                found[name] = header.index(theirs)
+            elif theirs != "":
+                keys = self.keys[name] if theirs is None else [_key(theirs)]
+                found.update({name: places[key] for key in reversed(keys) if key in places})
+        return found
+
+    def find(self, name: str, rows: Iterable[Sequence[str]]) -> tuple[int, Layout]:
+        """The header's place among `rows`, and its layout."""
+        closest: tuple[tuple[float, int], int, Layout] | None = None
+        for index, row in enumerate(rows):
+            header = [cell.strip() for cell in row]
+            for shape in self.shapes:
+                layout = Layout(shape, header, self._positions(shape, header))
+                share = sum(column in layout.positions for column in shape.required) / len(shape.required)
+                if share == 1:
+                    return index, self._checked(name, layout)
+                score = (share, len(layout.positions))
+                if not shape.exact and any(header) and (closest is None or score > closest[0]):
+                    closest = score, index, layout
+        if closest is None:
+            raise Unrecognised(f"{name} is empty.")
+        raise self._lacking(name, closest[2])
+
+    def _checked(self, name: str, layout: Layout) -> Layout:
+        for ours in layout.shape.optional:
+            # One mapping serves all the files of a command, and edges need not have the posts' time.
+            shared = layout.shape is EDGE_TABLE and ours == "time"
+            if self.mapping.get(ours) and ours not in layout.positions and not shared:
+                raise MissingColumns(f"{name} has no column {self.mapping[ours]!r}. {_listing(layout)}")
+        return layout
+
+    def _lacking(self, name: str, layout: Layout) -> InputError:
+        missing = [column for column in layout.shape.required if column not in layout.positions]
+        wanted = " or ".join(repr(self.mapping.get(column) or column) for column in missing)
+        message = (
+            f"{name} has no column {wanted}. {_listing(layout)} "
+            f"The {layout.shape.name} need {', '.join(layout.shape.required)}; "
+            f"if a column has another name, add --map {missing[0]}=NAME."
+        )
+        near = len(missing) == 1 and ("text" in layout.positions or layout.shape is EDGE_TABLE)
+        return MissingColumns(message) if near and len(layout.header) > 1 else Unrecognised(message)
+
+
+def _listing(layout: Layout) -> str:
+    names = [repr(cell[:40]) for cell in layout.header if cell]
+    return f"Its columns are {', '.join(names[:30])}{' ...' if len(names) > 30 else ''}."

@@ -1,0 +1,36 @@
+"""Why a row is skipped."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    BAD_JSON = "invalid JSON"
+    BAD_ROW = "broken row"
+    BAD_BYTES = "undecodable text"
+    CUT_OFF = "file cut off"
+    TOO_DEEP = "nested too deeply"
+    UNKNOWN = "unrecognised record"
+    NO_ID = "missing id"
+    NO_USER = "missing user"
+    BAD_TIME = "unreadable time"
+    BAD_WEIGHT = "unreadable weight"
+    BAD_TYPE = "unknown edge type"
+
+    ADVERTISEMENT = "advertisement"
+    PRIVATE = "private message"
+    NOT_A_POST = "not a post"
+    OTHER_FILE = "file without posts or edges"
+
+
+ON_PURPOSE = frozenset({Reason.ADVERTISEMENT, Reason.PRIVATE, Reason.NOT_A_POST, Reason.OTHER_FILE})
+
+RAW_CHARS = 10_000
+
+Skip = tuple[int, str, bool, str | None]
+
+
+def skip(line: int, reason: Reason, raw: str = "") -> Skip:
+    """A row of the `skipped` table."""
+    if reason in ON_PURPOSE:
+        return line, reason.value, False, None
+    return line, reason.value, True, raw[:RAW_CHARS].rstrip("\n").encode(errors="replace").decode()

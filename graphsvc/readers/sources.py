@@ -1,0 +1,137 @@
+"""Tells a source's format from its content, and hands it to the reader of that format."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from itertools import groupby
+from typing import Any
+
+import polars as pl
+
+from graphsvc.errors import InputError
+from graphsvc.readers import delimited, files, frames, plain
+from graphsvc.readers.batch import SKIPPED, Batch
+from graphsvc.readers.columns import EDGE_TABLE, POST_TABLE, Matcher, Piece, Shape
+from graphsvc.readers.files import File, Stream, Unrecognised
+from graphsvc.readers.reasons import Reason, skip
+from graphsvc.readers.times import DateOrder
+
+FRAME = "the frame"
+Source = Any  # a path to a file, folder or archive; "-" for standard input; a Polars or pandas frame
+
+
+def read(
+    source: Source,
+    mapping: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Batch]:
+    """Stream a source as batches. Bad rows are skipped; a source that cannot be used raises InputError.
+
+    `mapping` gives their column for ours, or "" to ignore one. `date_order` is "dmy" or "mdy".
+    `encoding` is needed only for text that is not Unicode.
+    """
+    matcher = Matcher([POST_TABLE, EDGE_TABLE], mapping)
+    for name, parts in groupby(_Walk(matcher, encoding).source(source), key=lambda part: part[0]):
+        yield from _usable(name, _batches(name, (part for _, part in parts), DateOrder(name, date_order)))
+
+
+def read_table(
+    source: Source,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    mapping: Mapping[str, str] | None = None,
+    encoding: str | None = None,
+) -> Iterator[pl.DataFrame]:
+    """Stream a table as String columns under our names, with `line`. Empty cells are null.
+
+    An optional column that the table lacks is absent. A broken row raises InputError.
+    """
+    matcher = Matcher([Shape("rows", tuple(required), tuple(optional))], mapping)
+    rows = 0
+    for name, part in _Walk(matcher, encoding, tables_only=True).source(source):
+        if isinstance(part, Piece):
+            for line, reason, _, raw in part.skipped:
+                raise InputError(f"{name}, line {line}: {reason}: {(raw or '')[:80]!r}")
+            table = plain.tidy(part).rows.drop("raw", strict=False)
+            rows += len(table)
+            if len(table):
+                yield table
+    if not rows:
+        raise InputError(f"{source if isinstance(source, str | os.PathLike) else FRAME} has no rows.")
+
+
+def _batches(name: str, parts: Iterable[Batch | Piece], order: DateOrder) -> Iterator[Batch]:
+    for kind, run in groupby(parts, key=type):
+        if kind is Batch:
+            yield from (part for part in run if isinstance(part, Batch))
+            continue
+        for piece in plain.timed((plain.tidy(part) for part in run if isinstance(part, Piece)), order):
+            yield (plain.posts if piece.layout.shape is POST_TABLE else plain.edges)(name, piece)
+
+
+def _usable(name: str, batches: Iterable[Batch]) -> Iterator[Batch]:
+    """Refuse a file of which every row is bad."""
+    used, example = False, None
+    for batch in batches:
+        faults = batch.skipped.filter("fault")
+        tables = (batch.posts, batch.edges, batch.users, batch.deleted)
+        used = used or len(faults) < len(batch.skipped) or any(map(len, tables))
+        example = example or (faults.row(0) if len(faults) else None)
+        yield batch
+    if example and not used:
+        line, reason, _, raw = example
+        raise InputError(f"{name} has no usable row. The first is line {line}: {reason}: {raw[:120]!r}")
+
+
+class _Walk:
+    """Yields each file's name with its parts: pieces of a table, or batches of a platform's records."""
+
+    def __init__(self, matcher: Matcher, encoding: str | None, tables_only: bool = False) -> None:
+        self.matcher, self.encoding, self.tables_only = matcher, encoding, tables_only
+
+    def source(self, source: Source) -> Iterator[tuple[str, Batch | Piece]]:
+        if not isinstance(source, str | os.PathLike):
+            yield from ((FRAME, piece) for piece in frames.frame_pieces(FRAME, source, self.matcher))
+        elif isinstance(found := files.locate(source), File):
+            yield from self.file(found, depth=0)
+        else:
+            yield from self.folder(str(source), found, depth=0)
+
+    def folder(self, name: str, members: list[File], depth: int) -> Iterator[tuple[str, Batch | Piece]]:
+        refusals = []
+        for file in members:
+            try:
+                yield from self.file(file, depth)
+            except Unrecognised as refusal:
+                refusals.append(refusal)
+                passed = pl.DataFrame([skip(0, Reason.OTHER_FILE)], SKIPPED, orient="row")
+                yield file.name, Batch(file.name, skipped=passed)
+        if len(refusals) == len(members):
+            detail = f" {refusals[0]}" if refusals else ""
+            raise Unrecognised(f"{name} holds no file that graphsvc can read.{detail}")
+
+    def file(self, file: File, depth: int) -> Iterator[tuple[str, Batch | Piece]]:
+        with file.open(self.encoding) as stream, ExitStack() as stack:
+            name, head = file.name, stream.head
+            parts: Iterable[Batch | Piece]
+            if head.startswith((b"PK\3\4", b"PK\5\6")) or head[257:262] == b"ustar":
+                handle = stack.enter_context(stream.seekable())
+                if not (head.startswith(b"PK") and frames.is_workbook(handle)):
+                    if depth == 2:
+                        raise InputError(f"{name} is an archive within two others. Unpack those first.")
+                    yield from self.folder(name, files.members(name, handle, stack), depth + 1)
+                    return
+                parts = frames.workbook_pieces(name, handle, self.matcher)
+            elif head.startswith(b"\xd0\xcf\x11\xe0"):
+                parts = frames.workbook_pieces(name, stack.enter_context(stream.seekable()), self.matcher)
+            elif head.startswith(b"PAR1"):
+                parts = frames.parquet_pieces(name, stack.enter_context(stream.seekable()), self.matcher)
+            else:
+                parts = self.text(stream)
+            yield from ((name, part) for part in parts)
+
+    def text(self, stream: Stream) -> Iterable[Batch | Piece]:
+        if not stream.start.strip():
+            raise Unrecognised(f"{stream.name} is {'cut off' if stream.bytes.cut_off else 'empty'}.")
+        return delimited.pieces(stream, self.matcher)

@@ -1,0 +1,160 @@
+"""Times, as people and programs spell them. A time without a zone is UTC."""
+
+import polars as pl
+
+from graphsvc.errors import InputError
+from graphsvc.readers.batch import TIME
+
+DATE_ORDERS = ("dmy", "mdy")
+MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+# Hours east of UTC. Names that several zones go by, such as IST, are left out.
+ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
+ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9}
+
+CLOCK = (
+    r"(?:t|\bat |\b)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?\s*(?:(?<half>[ap])\.?m\b\.?)?"
+    rf"\s*(?:(?<zone>{'|'.join(ZONES)})\b)?(?:\s*(?<sign>[+-])(?<east>\d\d?):?(?<past>\d\d)?\b)?"
+    r"(?:\s*(?:\([a-z ]+\)|\[[a-z_/]+\]|utc))?"
+)
+WEEKDAY = r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?"
+MONTH = rf"(?<month>{'|'.join(MONTHS)})[a-z]*\.?"
+DAY, YEAR = r"(?<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?<year>\d{4}|\d\d)"
+DATES = (
+    r"^(?<year>\d{4})[-/.年] ?(?<month>\d\d?)[-/.月] ?(?<day>\d\d?)[.日]?$",
+    r"^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)$",
+    rf"^(?<day>\d\d?)\. ?(?<month>\d\d?)\. ?{YEAR}$",
+    rf"^{DAY}[-/ ]*{MONTH}[-/ ]*{YEAR}$",
+    rf"^{MONTH}[-/ ]*{DAY}[-/ ]+{YEAR}$",
+)
+EITHER_WAY = {
+    "dmy": rf"^(?<day>\d\d?)[-/](?<month>\d\d?)[-/]{YEAR}$",
+    "mdy": rf"^(?<month>\d\d?)[-/](?<day>\d\d?)[-/]{YEAR}$",
+}
+
+
+def readings(texts: pl.Series) -> pl.DataFrame:
+    """Each time with the day first (`dmy`) and with the month first (`mdy`). Null where unreadable."""
+    times = pl.Series("dmy", dtype=TIME).extend_constant(None, len(texts))
+    for layout in ("%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M:%S%.f"):
+        if times.null_count() == len(times):
+            times = texts.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+            times = times.cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
+    both = pl.DataFrame({"text": texts, "time": times})
+    both = both.with_columns(time=_plausible(pl.col("time")))
+    others = both.filter(pl.col("time").is_null())["text"].drop_nulls().unique()
+    if others.is_empty():
+        return both.select(dmy="time", mdy="time")
+    both = both.join(_spelled(others), on="text", how="left", maintain_order="left")
+    return both.select(pl.coalesce("time", _plausible(pl.col(order))).alias(order) for order in DATE_ORDERS)
+
+
+def _plausible(time: pl.Expr) -> pl.Expr:
+    """Year 1 or 9999 stands for "unknown", and a two-digit year may have been taken for the whole."""
+    return pl.when(time.dt.year().is_between(1900, 2199)).then(time)
+
+
+def _spelled(texts: pl.Series) -> pl.DataFrame:
+    text = pl.col("text")
+    compact = r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)(z?)$"
+    tidy = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace(compact, "$1 $2:$3:$4")
+    frame = texts.to_frame("text").with_columns(tidy=tidy).with_columns(number=_number(pl.col("tidy")))
+    date = pl.col("tidy").str.replace(CLOCK, " ").str.replace(WEEKDAY, "").str.replace_all("[ ,·]+", " ")
+    frame = frame.with_columns(
+        date=date.str.strip_chars(" -"), clock=pl.col("tidy").str.extract_groups(CLOCK)
+    )
+    # A file has far fewer dates than times.
+    dates = frame.filter(pl.col("number").is_null()).select(pl.col("date").unique())
+    dates = dates.with_columns(
+        pl.coalesce(_date(dates["date"], pattern) for pattern in (*DATES, EITHER_WAY[order])).alias(order)
+        for order in DATE_ORDERS
+    )
+    frame = frame.join(dates, on="date", how="left").with_columns(since=_since_midnight(pl.col("clock")))
+    return frame.select(
+        "text", *(pl.coalesce("number", pl.col(o) + pl.col("since")).cast(TIME).alias(o) for o in DATE_ORDERS)
+    )
+
+
+def _date(dates: pl.Series, pattern: str) -> pl.Series:
+    """Microseconds since 1970 of the dates that match."""
+    year = pl.col("year").cast(pl.Int32, strict=False)
+    year = pl.when(year < 70).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
+    month = pl.col("month").replace({name: str(number) for number, name in enumerate(MONTHS, 1)})
+    date = pl.format("{}-{}-{}", year, month, "day").str.to_date("%Y-%m-%d", strict=False)
+    return dates.str.extract_groups(pattern).struct.unnest().select(date.dt.epoch("us")).to_series()
+
+
+def _since_midnight(clock: pl.Expr) -> pl.Expr:
+    part = clock.struct.field
+    hour, minute, second, east, past = (
+        part(name).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_null(0)
+        for name in ("hour", "minute", "second", "east", "past")
+    )
+    valid = (hour < 24) & (minute < 60) & (second < 61) & (east < 15)
+    hour = pl.when(part("half").is_null()).then(hour).otherwise(hour % 12 + 12 * (part("half") == "p"))
+    named = part("zone").replace_strict(ZONES, default=0)
+    sign = part("sign").replace_strict({"+": 1, "-": -1}, default=None)
+    offset = (sign * (east * 60 + past)).fill_null(named * 60)
+    return pl.when(valid).then((((hour * 60 + minute - offset) * 60 + second) * 1e6).round().cast(pl.Int64))
+
+
+def _number(text: pl.Expr) -> pl.Expr:
+    """Epoch times from seconds to nanoseconds, and a spreadsheet's serial days, told apart by size."""
+    # An exponent after few digits means that a spreadsheet rounded the time away.
+    exact = text.str.contains(r"^(\d+([.,]\d+)?|\d\.\d{9,}e\+?\d+)$")
+    number = pl.when(exact).then(text.str.replace(",", ".", literal=True)).cast(pl.Float64, strict=False)
+    micros = pl.when(number.is_between(20_000, 80_000)).then(((number - 25_569) * 86_400).round() * 1e6)
+    for scale in (1, 1e3, 1e6):
+        micros = micros.when(number.is_between(1e8 * scale, 5e9 * scale)).then(number * (1e6 / scale))
+    whole = pl.when(number.is_between(1e17, 5e18)).then(text.cast(pl.Int64, strict=False) // 1000)
+    return pl.coalesce(micros.round().cast(pl.Int64, strict=False), whole)
+
+
+class DateOrder:
+    """Settles, for one file, whether 01/02/2024 has the day or the month first."""
+
+    def __init__(self, name: str, given: str | None) -> None:
+        if given not in (None, *DATE_ORDERS):
+            raise InputError(f"--date-order is dmy or mdy, not {given!r}.")
+        self.name, self.given = name, given
+        self.proof: dict[str, str] = {}  # order -> a row that can only be read that way
+        self.doubt: str | None = None
+
+    def observe(self, rows: pl.DataFrame) -> None:
+        """Take note of rows with `line`, `time` as text, and its readings."""
+
+        def example(condition: pl.Expr) -> str | None:
+            found = rows.select("line", "time", hit=condition).filter("hit")
+            return f"line {found['line'][0]} ({found['time'][0]!r})" if len(found) else None
+
+        if self.given:
+            return
+        for order, other in (DATE_ORDERS, DATE_ORDERS[::-1]):
+            if proof := example(pl.col(order).is_not_null() & pl.col(other).is_null()):
+                self.proof.setdefault(order, proof)
+        self.doubt = self.doubt or example(pl.col("dmy") != pl.col("mdy"))
+        if len(self.proof) == 2 and self.doubt:
+            raise InputError(
+                f"{self.name}: the day comes first in {self.proof['dmy']}, but the month in "
+                f"{self.proof['mdy']}. Mend the dates, or choose with --date-order dmy or --date-order mdy."
+            )
+
+    @property
+    def settled(self) -> bool:
+        return bool(self.given or self.proof or not self.doubt)
+
+    def time(self) -> pl.Expr:
+        if not self.settled:
+            raise InputError(
+                f"{self.name}, {self.doubt}: the date is ambiguous, as no date in the file shows whether the day "
+                "or the month comes first. Add --date-order dmy (day first) or --date-order mdy (month first)."
+            )
+        return pl.col(self.given) if self.given else pl.coalesce(list(self.proof) or "dmy")
+
+
+def parse_times(texts: pl.Series, date_order: str | None = None) -> pl.Series:
+    """UTC times; null where unreadable. Raises InputError if day and month cannot be told apart."""
+    order = DateOrder(f"Column {texts.name!r}", date_order)
+    texts = texts.cast(pl.String).str.strip_chars()
+    rows = readings(texts).with_columns(time=texts).with_row_index("line", 1)
+    order.observe(rows)
+    return rows.select(order.time().alias(texts.name)).to_series()
