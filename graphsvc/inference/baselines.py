@@ -99,7 +99,7 @@ def fit_rates(totals: Totals) -> tuple[Array, Array]:
     rates = np.linalg.solve(
         gram + SMOOTHING * steps.T @ steps + np.eye(KNOTS) / KNOTS, sums + overall / KNOTS
     )
-    return np.clip(rates, RAREST, 1 - RAREST), np.clip(overall, RAREST, 1 - RAREST)
+    return np.clip(rates, RAREST, 1 - RAREST).round(7), np.clip(overall, RAREST, 1 - RAREST).round(7)
 
 
 @dataclass(frozen=True)

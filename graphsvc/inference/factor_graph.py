@@ -1,35 +1,50 @@
-"""Fit the factor graph to a network and solve it, whole or a part at a time."""
+"""Fit the factor graph to a network and solve it, whole or a part at a time.
 
-from collections.abc import Collection
+A part is some states, the mask `own`, inside a network that also holds what they are linked to. Ranges of
+intervals make the best parts: they need only the states within REACH intervals on either side.
+"""
+
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from graphsvc.inference.baselines import count_totals, fit_rates
+from graphsvc.inference.baselines import Totals, count_totals, fit_rates
 from graphsvc.inference.features import Features
 from graphsvc.inference.learning import clamp, fit_model
 from graphsvc.inference.methods import FACTORS
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array, Estimate, StateNetwork
-from graphsvc.inference.odds import logit, sigmoid
+from graphsvc.inference.odds import add_up, influence, logit, sigmoid
+from graphsvc.inference.per_user import personal_log_odds
 from graphsvc.inference.propagation import CHUNK, propagate
-from graphsvc.inference.sample import draw_sample, merge_samples
+from graphsvc.inference.sample import Sample, draw_sample, merge_samples
 
 
 def infer_factor_graph(
     network: StateNetwork, factors: Collection[str] = FACTORS, per_user: bool = False
 ) -> Estimate:
     totals = count_totals(network, factors)
-    rates, overall = fit_rates(totals)
-    features = Features(network, totals, rates, overall, factors)
-    sample = merge_samples([draw_sample(features, totals, np.ones(len(network.user), bool))])
-    model = fit_model(sample, rates, overall, factors, per_user)
+    features = Features(network, totals, *fit_rates(totals), factors)
+    everything = np.ones(len(network.user), bool)
+    model = fit([draw_sample(features, totals, everything)], totals, factors, per_user)
     field = local_field(model, features)
-    links = features.links()
-    tree = model.tree, model.tree_coupling, sigmoid(field)
-    beliefs = propagate(
-        clamp(field, network.known), links.pairs, model.couplings(links), centre=features.prior, tree=tree
-    )
-    return Estimate(beliefs.marginals, beliefs.converged, beliefs.sweeps, model.parameters())
+    if per_user:
+        field += personal_log_odds(model, features, totals)
+    return Part(model, features, field, everything).solve()
+
+
+def sample_part(
+    network: StateNetwork, own: Array, totals: Totals, factors: Collection[str] = FACTORS
+) -> Sample:
+    """A part's share of the training sample. `totals` are the whole graph's."""
+    return draw_sample(Features(network, totals, *fit_rates(totals), factors), totals, own)
+
+
+def fit(
+    samples: Sequence[Sample], totals: Totals, factors: Collection[str] = FACTORS, per_user: bool = False
+) -> Model:
+    """The shared weights, from the samples of parts that cover the graph."""
+    return fit_model(merge_samples(samples), *fit_rates(totals), factors, per_user)
 
 
 def local_field(model: Model, features: Features) -> Array:
@@ -43,3 +58,43 @@ def local_field(model: Model, features: Features) -> Array:
     if len(silent):
         field[silent] += np.einsum("nkf,kf->nk", features.from_network(silent), model.network)
     return field
+
+
+class Part:
+    """States that are solved together while the marginals of all others are held still."""
+
+    def __init__(self, model: Model, features: Features, field: Array, own: Array) -> None:
+        self.model, self.own, self.prior = model, own, features.prior
+        self.tree = model.tree, model.tree_coupling, sigmoid(field[own])
+        self.field = clamp(field, features.network.known)
+        links = features.links
+        first, second = own[links.pairs[:, 0]], own[links.pairs[:, 1]]
+        self.inner, self.crossing = links[first & second], links[first != second].towards(own)
+        self.position = (np.cumsum(own) - 1).astype(np.int32)
+
+    @classmethod
+    def of(cls, model: Model, network: StateNetwork, own: Array, totals: Totals) -> "Part":
+        """With the shared weights. `totals` are the whole graph's."""
+        features = model.features(network, totals)
+        return cls(model, features, local_field(model, features), own)
+
+    @property
+    def boundary(self) -> Array:
+        """The rows whose marginals `solve` reads: both ends of each link that leaves the part."""
+        return np.unique(self.crossing.pairs)
+
+    def solve(self, marginals: Array | None = None) -> Estimate:
+        """The marginals of the own states, in order, given the latest of the network's (n, k; NaN if none).
+
+        Solving all parts in turn or at once, until nothing moves, reaches the whole graph's fixed point.
+        """
+        field = self.field[self.own]
+        if len(self.crossing.pairs):
+            alone = sigmoid(self.field)
+            latest = alone if marginals is None else np.where(np.isnan(marginals), alone, marginals)
+            receiver, sender = self.crossing.pairs.T
+            heard = influence(latest, self.prior, receiver, sender, self.model.couplings(self.crossing))
+            field += add_up(self.position[receiver], heard, len(field))
+        pairs, couplings = self.position[self.inner.pairs], self.model.couplings(self.inner)
+        beliefs = propagate(field, pairs, couplings, centre=self.prior[self.own], tree=self.tree)
+        return Estimate(beliefs.marginals, beliefs.converged, beliefs.sweeps, self.model.parameters())

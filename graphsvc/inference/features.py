@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -75,6 +76,7 @@ class Features:
             for end in (0, 1)
         )
 
+    @cached_property
     def links(self) -> Links:
         """The pair factors. They join observed states only: the others have nothing to tell.
 

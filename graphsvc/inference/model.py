@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from graphsvc.inference.features import LINK_KINDS, NETWORK_FEATURES, OWN_FEATURES, Links
+from graphsvc.inference.baselines import Totals
+from graphsvc.inference.features import LINK_KINDS, NETWORK_FEATURES, OWN_FEATURES, Features, Links
 from graphsvc.inference.label_tree import best_sets
-from graphsvc.inference.network import Array
+from graphsvc.inference.network import Array, StateNetwork
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,9 @@ class Model:
     tree: Array  # (t, 2), joined labels
     tree_coupling: Array  # (t,)
     network: Array  # (k, NETWORK_FEATURES), for a state without text
+
+    def features(self, network: StateNetwork, totals: Totals) -> Features:
+        return Features(network, totals, self.rates, self.overall, self.factors)
 
     def couplings(self, links: Links) -> Array:
         """(m, k), the coupling of each link."""

@@ -1,6 +1,6 @@
 """The input and output that every method of state inference shares."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,11 @@ class StateNetwork:
     ties: Ties
     # (users,), a hash of each user's id. Keeps the training sample steady when new users shift indexes.
     keys: NDArray[np.uint64] | None = None
+
+    def select(self, rows: Array) -> "StateNetwork":
+        """Some of the states, by a mask or ascending rows, with all users and ties."""
+        names = "user", "interval", "posts", "text", "known"
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
 
 
 @dataclass(frozen=True)

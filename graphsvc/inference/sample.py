@@ -48,27 +48,18 @@ def state_ids(user: Array, interval: Array) -> Array:
     return (user.astype(np.int64) << 32) + interval
 
 
-def draw_sample(features: Features, totals: Totals, own: Array) -> Sample:
+def draw_sample(features: Features, totals: Totals, own: Array, everything: bool = False) -> Sample:
     """The share of the sample that falls in the mask `own`."""
-    network, links = features.network, features.links()
-    size, draw = SAMPLE_LABELS / network.known.shape[1], _uniform(network)
+    network, links = features.network, features.links
+    size, draw = np.inf if everything else SAMPLE_LABELS / network.known.shape[1], _uniform(network)
     eligible = own & features.observed & (features.degree <= MOST_NEIGHBOURS)
     chosen = eligible & (draw * totals.states < size)
     incoming = links.towards(chosen)
     sender = incoming.pairs[:, 1]
     heard = incoming.gather(features.values[sender] - features.prior[sender], len(own))
     lesson = eligible & teaches(network.known) & (draw * totals.labelled < size)
-    return subgraph(
-        features,
-        links[lesson[links.pairs[:, 0]] | lesson[links.pairs[:, 1]]],
-        lesson,
-        np.flatnonzero(chosen),
-        heard[chosen],
-    )
-
-
-def subgraph(features: Features, links: Links, lesson: Array, chosen: Array, heard: Array) -> Sample:
-    ids = state_ids(features.network.user, features.network.interval)
+    links = links[lesson[links.pairs[:, 0]] | lesson[links.pairs[:, 1]]]
+    ids = state_ids(network.user, network.interval)
     included = lesson.copy()
     included[links.pairs] = True
     rows = np.flatnonzero(included)
@@ -76,11 +67,11 @@ def subgraph(features: Features, links: Links, lesson: Array, chosen: Array, hea
         ids[chosen],
         features.values[chosen],
         features.prior[chosen],
-        features.from_network(chosen),
-        heard,
+        features.from_network(np.flatnonzero(chosen)),
+        heard[chosen],
         ids[rows],
         lesson[rows],
-        features.network.known[rows],
+        network.known[rows],
         features.prior[rows],
         features.own(rows),
         features.text_excess(rows),

@@ -1,0 +1,81 @@
+"""A graph solved a part at a time, or only where it has changed, against the same graph solved whole."""
+
+from dataclasses import replace
+from functools import reduce
+from operator import add
+
+import numpy as np
+import pytest
+
+from graphsvc.inference import infer_states, sample
+from graphsvc.inference.baselines import count_totals
+from graphsvc.inference.factor_graph import Part, fit, sample_part
+from graphsvc.inference.features import REACH
+from graphsvc.inference.incremental import affected, drift
+from graphsvc.inference.model import Model
+from tests.inference.planted import planted, with_labels
+
+
+def example(share, users=400, silent=0.05):
+    network, truth = planted(users, 30, ties=4 * users, social=2, temporal=2.5, habit=1)
+    network, _ = with_labels(network, truth, share)
+    network.text[np.random.default_rng(1).random(len(truth)) < silent] = np.nan
+    return network
+
+
+def ranges(network, cuts):
+    """For each range of intervals: the rows to load, and which of those are its own."""
+    for low, high in zip(cuts, cuts[1:], strict=False):
+        rows = np.flatnonzero((network.interval >= low - REACH) & (network.interval < high + REACH))
+        yield rows, (network.interval[rows] >= low) & (network.interval[rows] < high)
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+def test_parts_reach_the_result_of_the_whole(share, monkeypatch):
+    monkeypatch.setattr(sample, "SAMPLE_LABELS", 3000)
+    network = example(share)
+    whole = infer_states(network)
+    loaded = list(ranges(network, [0, 7, 8, 9, 20, 30, 40]))
+
+    totals = reduce(add, (count_totals(network.select(rows[own])) for rows, own in loaded))
+    samples = [sample_part(network.select(rows), own, totals) for rows, own in loaded]
+    assert 900 < sum(len(part.chosen) for part in samples) < 1100
+    model = Model.from_parameters(fit(samples[::-1], totals).parameters())
+
+    parts = [(rows, Part.of(model, network.select(rows), own, totals)) for rows, own in loaded]
+    shared = np.full_like(network.text, np.nan)
+    marginals, errors = shared.copy(), []
+    for _ in range(12):
+        for rows, part in parts:
+            marginals[rows[part.own]] = part.solve(shared[rows]).marginals
+        for rows, part in parts:
+            shared[rows[part.boundary]] = marginals[rows[part.boundary]]
+        errors.append(np.abs(marginals - whole.marginals).max())
+    assert errors[0] > errors[4] and errors[4] < 0.01 and errors[-1] < 2e-5
+
+
+def test_the_sample_follows_keys_and_not_indexes(monkeypatch):
+    monkeypatch.setattr(sample, "SAMPLE_LABELS", 3000)
+    network = example(0)
+    ties = replace(network.ties, source=network.ties.source + 1, target=network.ties.target + 1)
+    keys = np.append(999, np.arange(network.users)).astype(np.uint64)
+    shifted = replace(network, users=network.users + 1, user=network.user + 1, ties=ties, keys=keys)
+    np.testing.assert_allclose(infer_states(shifted).marginals, infer_states(network).marginals, atol=1e-6)
+
+
+@pytest.mark.parametrize("share", [0, 0.3])
+@pytest.mark.parametrize("late", [False, True])
+def test_solving_only_near_new_states_agrees_with_a_new_fit(share, late):
+    network = example(share, users=3000, silent=0.01)
+    draw = np.random.default_rng(2).random(len(network.user))
+    new = draw < 0.01 if late else (network.interval == 29) & (draw < 0.3)
+    old = infer_states(network.select(~new))
+    model, before = Model.from_parameters(old.parameters), count_totals(network.select(~new))
+
+    totals = before + count_totals(network.select(new))
+    own = affected(model.features(network, totals), new, drift(model, before, totals))
+    marginals = np.full_like(network.text, np.nan)
+    marginals[~new] = old.marginals
+    marginals[own] = Part.of(model, network, own, totals).solve(marginals).marginals
+    assert np.abs(marginals - infer_states(network).marginals).max() < 0.01
+    assert late or share or own.mean() < 0.15
