@@ -51,17 +51,22 @@ class Totals:
         return np.vstack([self.intervals, np.zeros(self.intervals.shape[1])])[row]
 
 
-def count_totals(network: StateNetwork, factors: Collection[str] = FACTORS) -> Totals:
+def count_totals(
+    network: StateNetwork, factors: Collection[str] = FACTORS, copies: Array | None = None
+) -> Totals:
+    """With `copies` (n,), each row stands for that many states, as when a store has grouped them."""
     network = without_disabled(network, factors)
     values, observed = observations(network)
     rows = np.hstack([knot_weights(network.posts[observed]), values[observed]], dtype=float)
+    times = np.ones(len(rows)) if copies is None else copies[observed]
+    knots, rows = rows[:, :KNOTS], rows * times[:, None]
     ids, position = np.unique(network.interval[observed], return_inverse=True)
     return Totals(
         add_up(network.user[observed], rows, network.users),
         ids,
         add_up(position, rows, len(ids)),
-        rows[:, :KNOTS].T @ rows,
-        int((teaches(network.known) & observed).sum()),
+        knots.T @ rows,
+        int(times[teaches(network.known)[observed]].sum()),
     )
 
 
@@ -77,7 +82,7 @@ def without_disabled(network: StateNetwork, factors: Collection[str]) -> StateNe
 def observations(network: StateNetwork) -> tuple[Array, Array]:
     """Each label as given or else as read from text (n, k), and which states have that for all (n,)."""
     values = np.where(network.known >= 0, network.known, network.text).astype(np.float32, copy=False)
-    return values, ~np.isnan(values).any(axis=1)
+    return values, np.isfinite(values.sum(axis=1))
 
 
 def teaches(known: Array) -> Array:

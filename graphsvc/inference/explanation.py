@@ -10,7 +10,7 @@ import numpy as np
 
 from graphsvc.inference.baselines import Totals
 from graphsvc.inference.factor_graph import local_field
-from graphsvc.inference.features import FACTOR_OF, LINK_KINDS, NETWORK_FEATURES, OWN_FEATURES
+from graphsvc.inference.features import FACTOR_OF, LINK_KINDS, NETWORK_FEATURES, OWN_FEATURES, Features
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array, StateNetwork
 from graphsvc.inference.odds import influence, logit, sigmoid
@@ -31,11 +31,9 @@ class Explanation:
         return sum(self.own.values()) + self.labels.sum(axis=0) + self.linked.sum(axis=0)
 
 
-def explain_state(
-    model: Model, network: StateNetwork, totals: Totals, marginals: Array, row: int
-) -> Explanation:
+def explain_state(model: Model, features: Features, marginals: Array, row: int) -> Explanation:
     """`marginals` (n, k) are read for this state and those linked to it. Per-user weights are left out."""
-    features, rows = model.features(network, totals), np.array([row])
+    rows = np.array([row])
     base = logit(model.overall)
     own = {"base": base, "posts": logit(features.prior[row]) - base}
     names: tuple[str, ...]
@@ -75,7 +73,7 @@ def estimate_silent(
 
 
 def with_states(network: StateNetwork, user: Array, interval: Array) -> tuple[StateNetwork, Array]:
-    """The network with an empty state for each user and interval that lacks one, and the rows of all those."""
+    """The network with an empty state for each user and interval that lacks one, and their rows."""
     n, k = network.known.shape
     user, interval = np.append(network.user, user), np.append(network.interval, interval)
     _, first, position = np.unique(state_ids(user, interval), return_index=True, return_inverse=True)

@@ -71,9 +71,9 @@ class Features:
 
         self.ties = undirected(network.ties if "social" in factors else _no_ties(network.ties), network.users)
         self.tied = link_states(replace(network, ties=self.ties)).social
-        self.degree = sum(
-            np.bincount(self.tied[:, end], self.observed[self.tied[:, 1 - end]], len(self.values))
-            for end in (0, 1)
+        # The observed states tied to each. A caller that holds only some ties can put the true counts here.
+        self.degree = np.bincount(
+            self.tied.ravel(), self.observed[self.tied[:, ::-1]].ravel(), len(self.values)
         )
 
     @cached_property

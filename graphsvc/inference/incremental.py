@@ -16,7 +16,7 @@ from graphsvc.inference.features import (
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array
 
-TOLERANCE = 0.01  # in log-odds, so a quarter of that in probability
+TOLERANCE = 0.02  # in log-odds, so a quarter of that in probability
 
 
 @dataclass(frozen=True)

@@ -32,14 +32,12 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     return builder.gep(builder.bitcast(data, FLOATS.as_pointer()), [row])
 
 
-@intrinsic
-def load(typing: Any, array: Any, row: Any) -> Any:
+def _load(typing: Any, array: Any, row: Any) -> Any:
     """Values 8 * row to 8 * row + 7 of a contiguous float32 array."""
     return LANES(array, row), lambda c, b, s, a: b.load(_address(c, b, s, a), align=4, typ=FLOATS)
 
 
-@intrinsic
-def store(typing: Any, array: Any, row: Any, value: Any) -> Any:
+def _store(typing: Any, array: Any, row: Any, value: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         builder.store(arguments[2], _address(context, builder, signature, arguments), align=4)
 
@@ -74,6 +72,8 @@ def _power(builder: Any, x: Any) -> Any:
     return builder.bitcast(builder.shl(biased, INTEGERS(MANTISSA_BITS)), FLOATS)
 
 
+load: Any = intrinsic(_load)
+store: Any = intrinsic(_store)
 _operator(operator.add, "fadd")
 _operator(operator.mul, "fmul")
 _operator(operator.truediv, "fdiv")

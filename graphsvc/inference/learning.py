@@ -32,7 +32,7 @@ ACROSS_SPREAD = 0.3
 
 # Text's errors are alike within a user, an interval or a conversation, and without labels that cannot be
 # told from real likeness. So only this share of what the text shows is believed.
-TRUST = {"user": 0.0, "steady_user": 0.0, "interval": 0.25, "social": 0.5, "temporal": 0.5}
+TRUST = {"user": 0.25, "steady_user": 0.25, "interval": 0.5, "social": 0.75, "temporal": 0.75}
 
 STRONGEST = 3.0  # the largest coupling of a link
 MOST_STEPS = 30

@@ -1,6 +1,7 @@
 """Which states are neighbours: tied users in one interval, and one user's consecutive states."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numba import njit
@@ -21,9 +22,9 @@ def link_states(network: StateNetwork) -> StateLinks:
     ties = network.ties
     starts = np.append(0, np.bincount(network.user, minlength=network.users).cumsum())
     columns = network.interval, ties.source, ties.target, ties.since
-    arguments = starts, *(np.array(column, np.int32) for column in columns)
-    links = np.empty((_match(*arguments, np.empty((0, 3), np.int32)), 3), np.int32)
-    _match(*arguments, links)
+    match = partial(_match, starts, *(np.array(column, np.int32) for column in columns))
+    links = np.empty((match(np.empty((0, 3), np.int32)), 3), np.int32)
+    match(links)
     earlier = np.flatnonzero(network.user[:-1] == network.user[1:]).astype(np.int32)
     return StateLinks(links[:, :2], links[:, 2], np.column_stack([earlier, earlier + 1]))
 

@@ -29,7 +29,9 @@ class Model:
 
     def couplings(self, links: Links) -> Array:
         """(m, k), the coupling of each link."""
-        return self.coupling.T.astype(np.float32)[links.kind] * links.scale[:, None]
+        couplings = self.coupling.T.astype(np.float32).take(links.kind, axis=0)
+        couplings *= links.scale[:, None]
+        return couplings
 
     def most_probable(self, marginals: Array) -> Array:
         """The likeliest set of labels (n, k) of states with these marginals, given how labels go together."""

@@ -27,7 +27,7 @@ def personal_log_odds(model: Model, features: Features, totals: Totals) -> Array
     offset = logit(np.clip(expected, 1e-6, 1 - 1e-6))
     users, user = np.unique(network.user[rows], return_inverse=True)
     f = len(SPREADS)
-    for label in range(added.shape[1]):
+    for label in range(len(model.overall)):
         taught = sample.lesson & (sample.known[:, label] >= 0)
         x, truth, whose = design[taught, label], sample.known[taught, label], user[taught]
         outer = (x[:, :, None] * x[:, None, :]).reshape(-1, f * f)

@@ -17,7 +17,7 @@ STRONGEST = 20.0  # a coupling is cut off here, where it is already a hard const
 RESOLUTION = 2e-6  # float32 messages keep moving by about this much
 BLOCKS = 16
 THREADED_SIZE = 400_000  # below this many edges or nodes, handing out work costs more than it saves
-CHUNK = 16_384
+CHUNK = 8_192
 
 
 @dataclass(frozen=True)
@@ -92,17 +92,20 @@ def propagate(
     """
     n, k = log_odds.shape
     order, rounds = _schedule(edges, n)
-    edges = np.ascontiguousarray(edges[order], np.int32)
-    weights = np.exp(np.clip(coupling[order], -STRONGEST, STRONGEST).astype(np.float32))
-    beliefs = _pack(log_odds)
-    messages = np.ones((len(beliefs), len(edges), 2, WIDTH), np.float32)
-    if centre is not None:
-        for start in range(0, len(edges), CHUNK):
-            rows = slice(start, start + CHUNK)
-            ends = centre[edges[rows, 0]], centre[edges[rows, 1]]
-            messages[:, rows, 0] = _lanes(message(ends[0], ends[1], weights[rows]))
-            messages[:, rows, 1] = _lanes(message(ends[1], ends[0], weights[rows]))
-    weights = _lanes(np.broadcast_to(weights, (len(edges), k)))
+    edges, beliefs = np.ascontiguousarray(edges[order], np.int32), _pack(log_odds)
+    weights = np.empty((len(beliefs), len(edges), WIDTH), np.float32)
+    messages = np.empty((len(beliefs), len(edges), 2, WIDTH), np.float32)
+    resting = None if centre is None else _lanes(centre)
+
+    def prepare_edges(rows: slice) -> None:
+        strength = np.clip(coupling[order[rows]], -STRONGEST, STRONGEST)
+        weight = weights[:, rows] = _lanes(np.broadcast_to(np.exp(strength), (len(strength), k)))
+        if resting is None:
+            messages[:, rows] = 1
+        else:
+            first, second = resting.take(edges[rows, 0], axis=1), resting.take(edges[rows, 1], axis=1)
+            messages[:, rows, 0] = message(first, second, weight)
+            messages[:, rows, 1] = message(second, first, weight)
 
     def along_edges(rows: slice) -> float:
         extremes = np.ones((2, WIDTH), np.float32)
@@ -125,16 +128,18 @@ def propagate(
 
     sweeps, change = 0, np.inf
     with ThreadPoolExecutor(os.cpu_count()) as pool:
+        chunks = _slices(np.append(np.arange(0, len(edges), CHUNK), len(edges)))
+        list((pool.map if len(edges) >= THREADED_SIZE else map)(prepare_edges, chunks))
         while sweeps < max_sweeps and not change < tol:
             changes = [max((pool.map if len(parts) > 1 else map)(step, parts)) for step, parts in steps]
             sweeps, change = sweeps + 1, max(changes)
     return Beliefs(_unpack(beliefs, k), bool(change <= max(tol, RESOLUTION)), sweeps, change)
 
 
-def _schedule(edges: Array, n: int) -> tuple[Array | slice, list[list[slice]]]:
+def _schedule(edges: Array, n: int) -> tuple[Array, list[list[slice]]]:
     """An order of the edges, cut into rounds of slices that share no node and so can run at once."""
     if len(edges) < THREADED_SIZE:
-        return slice(None), [[slice(None)]]
+        return np.arange(len(edges)), [[slice(None)]]
     first, second = (edges // -(-n // BLOCKS)).astype(np.uint8).T
     bucket = (first ^ second) * np.uint8(BLOCKS) + np.minimum(first, second)
     bounds = np.append(0, np.bincount(bucket, minlength=BLOCKS**2).cumsum())

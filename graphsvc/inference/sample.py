@@ -14,7 +14,7 @@ from graphsvc.inference.features import Features, Links
 from graphsvc.inference.network import Array, StateNetwork
 
 SAMPLE_LABELS = 240_000  # states times labels, once for all states and once for labelled ones
-MOST_NEIGHBOURS = 1_000  # a hub is not chosen, as it would bring in the whole graph
+USUAL_DEGREE = 8  # a labelled state brings its neighbours along, so one with more is chosen less often
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,13 @@ def draw_sample(features: Features, totals: Totals, own: Array, everything: bool
     """The share of the sample that falls in the mask `own`."""
     network, links = features.network, features.links
     size, draw = np.inf if everything else SAMPLE_LABELS / network.known.shape[1], _uniform(network)
-    eligible = own & features.observed & (features.degree <= MOST_NEIGHBOURS)
+    eligible = own & features.observed
     chosen = eligible & (draw * totals.states < size)
     incoming = links.towards(chosen)
     sender = incoming.pairs[:, 1]
     heard = incoming.gather(features.values[sender] - features.prior[sender], len(own))
-    lesson = eligible & teaches(network.known) & (draw * totals.labelled < size)
+    cost = np.maximum(1, features.degree / USUAL_DEGREE)
+    lesson = eligible & teaches(network.known) & (draw * cost * totals.labelled < size)
     links = links[lesson[links.pairs[:, 0]] | lesson[links.pairs[:, 1]]]
     ids = state_ids(network.user, network.interval)
     included = lesson.copy()

@@ -21,12 +21,15 @@ def solved(request):
     return network, Model.from_parameters(estimate.parameters), estimate.marginals
 
 
+def explain(model, network, marginals, row):
+    return explain_state(model, model.features(network, count_totals(network)), marginals, row)
+
+
 def test_contributions_add_up_to_the_marginal(solved):
     network, model, marginals = solved
-    totals = count_totals(network)
     for row in range(0, len(marginals), 5):
         free = network.known[row] < 0
-        total = explain_state(model, network, totals, marginals, row).log_odds
+        total = explain(model, network, marginals, row).log_odds
         np.testing.assert_allclose(sigmoid(total)[free], marginals[row, free], atol=1e-5)
 
 
@@ -37,8 +40,8 @@ def test_a_neighbourhood_explains_as_the_whole_graph_does(solved):
         circle = np.append(pairs[(pairs == network.user[row]).any(axis=1)], network.user[row])
         rows = np.flatnonzero(np.isin(network.user, circle) | (network.interval == network.interval[row]))
         near = replace(network.select(rows), ties=make_ties(pairs[np.isin(pairs, circle).any(axis=1)]))
-        local = explain_state(model, near, count_totals(near), marginals[rows], np.searchsorted(rows, row))
-        whole = explain_state(model, network, count_totals(network), marginals, row)
+        local = explain(model, near, marginals[rows], np.searchsorted(rows, row))
+        whole = explain(model, network, marginals, row)
         assert rows[local.states].tolist() == whole.states.tolist()
         np.testing.assert_allclose(local.log_odds, whole.log_odds, atol=1e-6)
 
@@ -56,7 +59,7 @@ def test_a_stranger_in_an_empty_interval_gets_the_base_rate(solved):
     network, model, _ = solved
     network = replace(network, users=network.users + 1)
     extended, (row,) = with_states(network, np.array([network.users - 1]), np.array([500]))
-    explanation = explain_state(model, extended, count_totals(network), np.full_like(extended.text, 0.5), row)
+    explanation = explain(model, extended, np.full_like(extended.text, 0.5), row)
     assert not len(explanation.states)
     assert not any(explanation.own[part].any() for part in ("user", "interval", "circle"))
     np.testing.assert_allclose(sigmoid(explanation.own["base"]), model.overall, atol=0.03)
