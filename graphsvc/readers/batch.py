@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-TIME = pl.Datetime("us", "UTC")
+TIME: pl.DataType = pl.Datetime("us", "UTC")
 
 POSTS = pl.Schema(
     {
         "id": pl.String,
-        "user": pl.String,
+        "user": pl.String,  # null where the account was deleted
         "time": TIME,
         "text": pl.String,  # of a repost: the original's text, where the file has it
         "kind": pl.String,  # post, reply, quote or repost
@@ -45,6 +45,9 @@ DELETED = pl.Schema({"id": pl.String})
 # private message, a like) are no fault, and their `raw` text is not kept.
 SKIPPED = pl.Schema({"line": pl.Int64, "reason": pl.String, "fault": pl.Boolean, "raw": pl.String})
 
+# Posts left out on purpose. They count as read, are never stored, and each has a row in `skipped` too.
+WITHHELD = pl.Schema({"id": pl.String, "user": pl.String, "kind": pl.String})
+
 
 @dataclass(frozen=True)
 class Batch:
@@ -56,3 +59,4 @@ class Batch:
     edges: pl.DataFrame = field(default_factory=EDGES.to_frame)
     deleted: pl.DataFrame = field(default_factory=DELETED.to_frame)
     skipped: pl.DataFrame = field(default_factory=SKIPPED.to_frame)
+    withheld: pl.DataFrame = field(default_factory=WITHHELD.to_frame)

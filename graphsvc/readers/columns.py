@@ -39,7 +39,7 @@ SYNONYMS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Shape:
     """A kind of table. One that is `exact` is a tool's export, whose names are taken literally."""
 
@@ -47,13 +47,19 @@ class Shape:
     required: Sequence[str]
     optional: Sequence[str] = ()
     exact: bool = False
-    time: str = "time"
+    time: str = "time"  # the columns that may hold the time, best first
+    ids: Sequence[str] = ()  # columns to check for rounding
 
 
 POST_TABLE = Shape(
-    "posts", ("id", "user", "time", "text"), ("reply_to", "labels", "lang", "handle", "kind", "date")
+    "posts",
+    ("id", "user", "time", "text"),
+    ("reply_to", "labels", "lang", "handle", "kind", "date"),
+    ids=("id", "user", "reply_to"),
 )
-EDGE_TABLE = Shape("edges", ("source", "target"), ("type", "time", "weight", "post_id"))
+EDGE_TABLE = Shape(
+    "edges", ("source", "target"), ("type", "time", "weight", "post_id"), ids=("source", "target", "post_id")
+)
 
 
 @dataclass(frozen=True)
@@ -85,7 +91,7 @@ class Matcher:
 
     def __init__(self, shapes: Sequence[Shape], mapping: Mapping[str, str] | None) -> None:
         self.mapping = {ours.strip().lower(): theirs for ours, theirs in (mapping or {}).items()}
-        self.shapes = [shape for shape in shapes if not (shape.exact and self._remapped())]
+        self.shapes = shapes
         self.keys = {
             name: [_key(other) for other in [name, *SYNONYMS.get(name, "").split()]]
             for shape in self.shapes
@@ -97,23 +103,26 @@ class Matcher:
                 f"--map takes OURS=THEIRS, and {unknown[0]!r} is not one of ours: {', '.join(sorted(known))}."
             )
 
-    def _remapped(self) -> bool:
-        """Whoever maps a post's columns wants the file read as a plain table."""
-        return any(name in self.mapping for name in (*POST_TABLE.required, "labels"))
+    def claims(self, header: Iterable[str]) -> bool:
+        """Whoever maps a post's columns to ones that a file has wants that file read as a plain table."""
+        wanted = {_key(theirs) for ours, theirs in self.mapping.items() if ours in POST_TABLE.required}
+        return bool(wanted) and wanted <= set(map(_key, header))
 
     def _positions(self, shape: Shape, header: Sequence[str]) -> dict[str, int]:
-        names = (*shape.required, *shape.optional)
-        if shape.exact:
-            return {name: header.index(name) for name in names if name in header}
+        if shape.exact and self.claims(header):
+            return {}
         places = {_key(cell): place for place, cell in reversed(list(enumerate(header)))}
         found = {}
-        for name in names:
+        for name in (*shape.required, *shape.optional):
             theirs = self.mapping.get(name)
+            if shape.exact and name != "labels":
+                theirs = name
             if theirs and theirs in header:
                 found[name] = header.index(theirs)
             elif theirs != "":
                 keys = self.keys[name] if theirs is None else [_key(theirs)]
-                found.update({name: places[key] for key in reversed(keys) if key in places})
+                if present := [places[key] for key in keys if key in places]:
+                    found[name] = present[0]
         return found
 
     def find(self, name: str, rows: Iterable[Sequence[str]]) -> tuple[int, Layout]:
@@ -134,7 +143,7 @@ class Matcher:
         raise self._lacking(name, closest[2])
 
     def _checked(self, name: str, layout: Layout) -> Layout:
-        for ours in layout.shape.optional:
+        for ours in () if layout.shape.exact else layout.shape.optional:
             # One mapping serves all the files of a command, and edges need not have the posts' time.
             shared = layout.shape is EDGE_TABLE and ours == "time"
             if self.mapping.get(ours) and ours not in layout.positions and not shared:

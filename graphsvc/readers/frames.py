@@ -44,10 +44,10 @@ def _texts(column: pl.Series) -> pl.Series:
         return utc.dt.strftime("%Y-%m-%dT%H:%M:%S%.fZ")
     if column.dtype.is_integer() or column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Date, pl.Null):
         return column.cast(pl.String)
-    return _spelled(column.to_list())
+    return spelled(column.to_list())
 
 
-def _spelled(cells: Iterable[Any]) -> pl.Series:
+def spelled(cells: Iterable[Any]) -> pl.Series:
     texts = [cell_text(cell) for cell in cells]
     try:
         return pl.Series(texts, dtype=pl.String)
@@ -55,13 +55,13 @@ def _spelled(cells: Iterable[Any]) -> pl.Series:
         return pl.Series([text and text.encode(errors="replace").decode() for text in texts], dtype=pl.String)
 
 
-def _piece(layout: Layout, columns: dict[str, pl.Series], lines: Sequence[int]) -> Piece:
+def piece(layout: Layout, columns: dict[str, pl.Series], lines: Sequence[int]) -> Piece:
     return Piece(layout, pl.DataFrame(columns).with_columns(line=pl.Series(lines, dtype=pl.Int64)))
 
 
 def row_piece(layout: Layout, rows: Sequence[Sequence[Any]], lines: Sequence[int]) -> Piece:
     places = layout.positions.items()
-    return _piece(layout, {ours: _spelled(row[place] for row in rows) for ours, place in places}, lines)
+    return piece(layout, {ours: spelled(row[place] for row in rows) for ours, place in places}, lines)
 
 
 def frame_pieces(name: str, frame: Any, matcher: Matcher) -> Iterator[Piece]:
@@ -77,17 +77,17 @@ def frame_pieces(name: str, frame: Any, matcher: Matcher) -> Iterator[Piece]:
     for start in range(0, len(frame), limits.BATCH_ROWS):
         end = min(start + limits.BATCH_ROWS, len(frame))
         columns = {
-            ours: _texts(frame.to_series(place)[start:end])
+            ours: _texts(frame.to_series(place).slice(start, end - start))
             if polars
             else _pandas(frame.iloc[start:end, place])
             for ours, place in layout.positions.items()
         }
-        yield _piece(layout, columns, range(start + 1, end + 1))
+        yield piece(layout, columns, range(start + 1, end + 1))
 
 
 def _pandas(column: Any) -> pl.Series:
     if column.dtype == object:  # may mix types
-        return _spelled(column.where(column.notna(), None))
+        return spelled(column.where(column.notna(), None))
     return _texts(pl.from_pandas(column))
 
 
@@ -103,7 +103,7 @@ def parquet_pieces(name: str, handle: IO[bytes], matcher: Matcher) -> Iterator[P
         line = 1
         for rows in file.iter_batches(limits.BATCH_ROWS // 4, columns=wanted):
             columns = {ours: _texts(pl.Series(rows[header[at]])) for ours, at in layout.positions.items()}
-            yield _piece(layout, columns, range(line, line + len(rows)))
+            yield piece(layout, columns, range(line, line + len(rows)))
             line += len(rows)
     except pa.ArrowException as error:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from error
@@ -129,9 +129,9 @@ def workbook_pieces(name: str, handle: IO[bytes], matcher: Matcher) -> Iterator[
     handle.seek(0)
     refusals: list[InputError] = []
     try:
-        workbook = CalamineWorkbook.from_filelike(handle, load_merged_cells=False)
+        workbook = CalamineWorkbook.from_filelike(handle)
         for title in workbook.sheet_names:
-            sheet = workbook.get_sheet_by_name(title)
+            sheet = workbook.get_sheet_by_name(title, load_merged_cells=False)
             rows = iter(sheet.iter_rows() if sheet.height else ())
             top = list(islice(rows, limits.HEADER_ROWS))
             try:

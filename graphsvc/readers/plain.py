@@ -54,8 +54,8 @@ def timed(pieces: Iterable[Piece], order: times.DateOrder) -> Iterator[Piece]:
         waiting: list[tuple[Piece, Path]] = []
         for piece in pieces:
             rows = piece.rows
-            column = piece.layout.shape.time
-            text = values.present(pl.col(column)) if column in rows.columns else pl.lit(None, pl.String)
+            columns = [pl.col(name) for name in piece.layout.shape.time.split() if name in rows.columns]
+            text = pl.coalesce(*map(values.present, columns), pl.lit(None, pl.String))
             if "date" in rows.columns:
                 clock_only = text.str.contains(r"^\d\d?:\d\d[^/]{0,16}$")
                 day = pl.col("date").str.replace(r"[ T]00:00:00\S*$", "")
@@ -75,10 +75,10 @@ def timed(pieces: Iterable[Piece], order: times.DateOrder) -> Iterator[Piece]:
         order.time()
 
 
-def check_ids(name: str, piece: Piece, columns: Iterable[str]) -> pl.DataFrame:
+def check_ids(name: str, piece: Piece) -> pl.DataFrame:
     """Refuse ids that were rounded, and drop the `.0` of ids that were only stored as decimals."""
     rows = piece.rows
-    for column in (column for column in columns if column in rows.columns):
+    for column in (column for column in piece.layout.shape.ids if column in rows.columns):
         ids = rows[column]
         rounded = ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d\d$")
         # Formatted as a number, a rounded id has only zeros after its 15th digit.
@@ -91,8 +91,8 @@ def check_ids(name: str, piece: Piece, columns: Iterable[str]) -> pl.DataFrame:
             optional = column in piece.layout.shape.optional and not piece.layout.shape.exact
             raise InputError(
                 f"{name}, line {row['line']}: the id {row[column]} in column {theirs!r} was rounded by a "
-                "spreadsheet or other program that took it for a number, and its last digits are lost. Export "
-                "the file again with ids as text"
+                "spreadsheet or other program that took it for a number, and its last digits are lost. "
+                "Export the file again with ids as text"
                 + (f", or leave the column out with --map {column}=" if optional else ".")
             )
         if ids.str.ends_with(".0").any():
@@ -123,11 +123,13 @@ def _filled(piece: Piece, rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.lit(None, pl.String).alias(name) for name in absent)
 
 
-def _each_distinct(column: pl.Series, parse: pl.Expr) -> pl.Series:
-    """For columns with few different values."""
-    distinct = column.unique().to_frame().with_columns(parsed=parse)
-    joined = column.to_frame().join(distinct, on=column.name, how="left", maintain_order="left")
-    return joined["parsed"].alias(column.name)
+def _kind(text: pl.Expr) -> pl.Expr:
+    return text.str.to_lowercase().replace_strict(KINDS, default=None)
+
+
+def _edge_type(text: pl.Expr) -> pl.Expr:
+    word = values.present(text).str.to_lowercase().str.replace_all(r"[\W_]", "").fill_null("follow")
+    return word.replace_strict(EDGE_TYPES, default=None)
 
 
 def _alias(handle: pl.Expr) -> pl.Expr:
@@ -135,18 +137,18 @@ def _alias(handle: pl.Expr) -> pl.Expr:
 
 
 def posts(name: str, piece: Piece) -> Batch:
-    rows = _filled(piece, check_ids(name, piece, ("id", "user", "reply_to")))
+    rows = _filled(piece, check_ids(name, piece))
     faults = {Reason.NO_ID: "id", Reason.NO_USER: "user", Reason.BAD_TIME: "when"}
     rows, skipped = _sift(
         piece, rows, {reason: pl.col(column).is_null() for reason, column in faults.items()}
     )
     text, parent = pl.col("text"), values.present(pl.col("reply_to"))
     if any("tweet" in cell.lower() for cell in piece.layout.header):
-        text = values.unescape(text)
+        text = text.str.replace_many(values.ESCAPES)
     rows = rows.with_columns(
-        _each_distinct(rows["labels"], values.parse_labels(pl.col("labels"))),
-        _each_distinct(rows["lang"], values.parse_languages(pl.col("lang"))),
-        _each_distinct(rows["kind"], pl.col("kind").str.to_lowercase().replace_strict(KINDS, default=None)),
+        values.each_distinct(rows["labels"], values.parse_labels),
+        values.each_distinct(rows["lang"], values.parse_languages),
+        values.each_distinct(rows["kind"], _kind),
         text=text,
         time="when",
         user=pl.when(pl.col("user") != NOBODY).then("user"),
@@ -181,23 +183,23 @@ def _text_edges(rows: pl.DataFrame) -> pl.DataFrame:
     named = rows.filter(pl.col("text").str.contains("@", literal=True), pl.col("user").is_not_null())
     named = named.select("id", "user", "handle", "time", "leading", found=found).with_row_index()
     named = named.explode("found", empty_as_null=False)
-    kind = pl.when(~pl.col("found").str.starts_with("@")).then(pl.lit("retweet"))
-    kind = kind.when(pl.col("leading") & pl.col("index").is_first_distinct()).then(pl.lit("reply"))
+    retweet = ~pl.col("found").str.starts_with("@")
+    reply = pl.col("leading") & pl.col("index").is_first_distinct()
+    kind = pl.when(retweet).then(pl.lit("retweet")).when(reply).then(pl.lit("reply"))
     target = _alias(pl.col("found").str.strip_chars_start("RTrt "))
     named = named.with_columns(target=target, type=kind.otherwise(pl.lit("mention")))
-    named = named.unique(["index", "target", "type"], maintain_order=True)
+    named = named.unique(["index", "target"], keep="first", maintain_order=True)
     named = named.filter(pl.col("target") != _alias(pl.col("handle")))
     named = named.with_columns(source="user", by_alias=True, weight=1.0, post_id="id", derived=True)
     return named.select(EDGES.names())
 
 
 def edges(name: str, piece: Piece) -> Batch:
-    rows = _filled(piece, check_ids(name, piece, ("source", "target", "post_id")))
-    kind = values.present(pl.col("type")).str.to_lowercase().str.replace_all(r"[\W_]", "").fill_null("follow")
-    given = values.present(pl.col("weight"))
+    rows = _filled(piece, check_ids(name, piece))
+    given, comma = values.present(pl.col("weight")), _decimal_comma(name, rows)
     rows = rows.with_columns(
-        edge=_each_distinct(rows["type"].fill_null(""), kind.replace_strict(EDGE_TYPES, default=None)),
-        number=_each_distinct(rows["weight"], values.parse_numbers(given, _decimal_comma(name, rows))),
+        edge=values.each_distinct(rows["type"].fill_null(""), _edge_type),
+        number=values.each_distinct(rows["weight"], lambda text: values.parse_numbers(text, comma)),
     )
     ends, number = pl.col("source", "target"), pl.col("number")
     faults = {

@@ -1,6 +1,7 @@
 """Tells a source's format from its content, and hands it to the reader of that format."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from itertools import groupby
@@ -9,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from graphsvc.errors import InputError
-from graphsvc.readers import delimited, files, frames, plain
+from graphsvc.readers import delimited, edgelist, files, frames, jsonstream, plain, platforms
 from graphsvc.readers.batch import SKIPPED, Batch
 from graphsvc.readers.columns import EDGE_TABLE, POST_TABLE, Matcher, Piece, Shape
 from graphsvc.readers.files import File, Stream, Unrecognised
@@ -31,7 +32,7 @@ def read(
     `mapping` gives their column for ours, or "" to ignore one. `date_order` is "dmy" or "mdy".
     `encoding` is needed only for text that is not Unicode.
     """
-    matcher = Matcher([POST_TABLE, EDGE_TABLE], mapping)
+    matcher = Matcher([*platforms.TABLES, POST_TABLE, EDGE_TABLE], mapping)
     for name, parts in groupby(_Walk(matcher, encoding).source(source), key=lambda part: part[0]):
         yield from _usable(name, _batches(name, (part for _, part in parts), DateOrder(name, date_order)))
 
@@ -67,7 +68,10 @@ def _batches(name: str, parts: Iterable[Batch | Piece], order: DateOrder) -> Ite
             yield from (part for part in run if isinstance(part, Batch))
             continue
         for piece in plain.timed((plain.tidy(part) for part in run if isinstance(part, Piece)), order):
-            yield (plain.posts if piece.layout.shape is POST_TABLE else plain.edges)(name, piece)
+            if piece.layout.shape.exact:
+                yield platforms.from_table(name, piece)
+            else:
+                yield (plain.posts if piece.layout.shape is POST_TABLE else plain.edges)(name, piece)
 
 
 def _usable(name: str, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -134,4 +138,10 @@ class _Walk:
     def text(self, stream: Stream) -> Iterable[Batch | Piece]:
         if not stream.start.strip():
             raise Unrecognised(f"{stream.name} is {'cut off' if stream.bytes.cut_off else 'empty'}.")
+        if jsonstream.is_json(stream.start):
+            return platforms.from_json(stream, self.matcher, self.tables_only)
+        if not self.tables_only and edgelist.is_edge_list(stream):
+            return edgelist.pieces(stream, self.matcher)
+        if re.search("[\0-\x08].{0,20}[\0-\x08\ufffd].{0,20}[\0-\x08]", stream.start[:300], re.DOTALL):
+            raise Unrecognised(f"{stream.name} is not in a format that graphsvc reads.")
         return delimited.pieces(stream, self.matcher)

@@ -1,5 +1,7 @@
 """Times, as people and programs spell them. A time without a zone is UTC."""
 
+from typing import Any
+
 import polars as pl
 
 from graphsvc.errors import InputError
@@ -12,7 +14,8 @@ ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "c
 ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9}
 
 CLOCK = (
-    r"(?:t|\bat |\b)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?\s*(?:(?<half>[ap])\.?m\b\.?)?"
+    r"(?:t|\bat |\b)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?"
+    r"\s*(?:(?<half>[ap])\.?m\b\.?)?"
     rf"\s*(?:(?<zone>{'|'.join(ZONES)})\b)?(?:\s*(?<sign>[+-])(?<east>\d\d?):?(?<past>\d\d)?\b)?"
     r"(?:\s*(?:\([a-z ]+\)|\[[a-z_/]+\]|utc))?"
 )
@@ -102,7 +105,7 @@ def _number(text: pl.Expr) -> pl.Expr:
     # An exponent after few digits means that a spreadsheet rounded the time away.
     exact = text.str.contains(r"^(\d+([.,]\d+)?|\d\.\d{9,}e\+?\d+)$")
     number = pl.when(exact).then(text.str.replace(",", ".", literal=True)).cast(pl.Float64, strict=False)
-    micros = pl.when(number.is_between(20_000, 80_000)).then(((number - 25_569) * 86_400).round() * 1e6)
+    micros: Any = pl.when(number.is_between(20_000, 80_000)).then(((number - 25_569) * 86_400).round() * 1e6)
     for scale in (1, 1e3, 1e6):
         micros = micros.when(number.is_between(1e8 * scale, 5e9 * scale)).then(number * (1e6 / scale))
     whole = pl.when(number.is_between(1e17, 5e18)).then(text.cast(pl.Int64, strict=False) // 1000)
@@ -145,8 +148,8 @@ class DateOrder:
     def time(self) -> pl.Expr:
         if not self.settled:
             raise InputError(
-                f"{self.name}, {self.doubt}: the date is ambiguous, as no date in the file shows whether the day "
-                "or the month comes first. Add --date-order dmy (day first) or --date-order mdy (month first)."
+                f"{self.name}, {self.doubt}: the date is ambiguous, as no date in the file shows whether "
+                "the day or the month comes first. Add --date-order dmy (day first) or --date-order mdy."
             )
         return pl.col(self.given) if self.given else pl.coalesce(list(self.proof) or "dmy")
 

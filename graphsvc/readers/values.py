@@ -1,26 +1,13 @@
 """Labels, languages, ids and numbers, as people write them in a table."""
 
+from collections.abc import Callable
+
 import polars as pl
 
 from graphsvc.vocabulary import NEUTRAL
 
 # What programs write for "no value". Never applied to ids, users or text, where these can be meant.
-BLANKS = [
-    "missing",
-    "NA",
-    "N/A",
-    "n/a",
-    "#N/A",
-    "NaN",
-    "nan",
-    "NaT",
-    "<NA>",
-    "NULL",
-    "null",
-    "None",
-    "\\N",
-    "[]",
-]
+BLANKS = r"^(|missing|NA|#?N/A|n/a|NaN|nan|NaT|<NA>|NULL|null|None|\\N|\[\])$"
 
 
 def lookup(groups: dict[str, str]) -> dict[str, str]:
@@ -42,29 +29,30 @@ LABELS = lookup(
     }
 )
 
-LANGUAGES = lookup(
-    dict(
-        entry.split(maxsplit=1)
-        for entry in """ar arabic ara, bg bulgarian bul, bn bengali ben, ca catalan cat, cs czech ces cze,
-        cy welsh cym, da danish dan, de german deutsch deu ger, el greek ell gre, en english eng,
-        es spanish español spa, et estonian est, eu basque eus, fa persian farsi fas, fi finnish fin,
-        fr french français fra fre, he hebrew heb iw, hi hindi hin, ht haitian hat, hu hungarian hun,
-        id indonesian ind in, is icelandic isl, it italian italiano ita, ja japanese jpn, ko korean kor,
-        lt lithuanian lit, lv latvian lav, ms malay msa, nl dutch nederlands nld dut, no norwegian nor nb nn,
-        pl polish polski pol, pt portuguese português por, ro romanian ron, ru russian rus,
-        sl slovenian slv, sr serbian srp, sv swedish svenska swe, ta tamil tam, th thai tha,
-        tl tagalog filipino tgl fil, tr turkish türkçe tur, uk ukrainian ukr, ur urdu urd,
-        vi vietnamese vie, zh chinese zho chi""".split(",")
-    )
-)
-# Includes X's codes for posts of only media, hashtags, mentions or very few words.
-NO_LANGUAGE = (
-    "und undefined undetermined unknown zxx art mul qam qct qht qme qst missing none null nan n".split()
-)
+_LANGUAGE_NAMES = """ar arabic ara, bg bulgarian bul, bn bengali ben, ca catalan cat, cs czech ces cze,
+    cy welsh cym, da danish dan, de german deutsch deu ger, el greek ell gre, en english eng,
+    es spanish español spa, et estonian est, eu basque eus, fa persian farsi fas, fi finnish fin,
+    fr french français fra fre, he hebrew heb iw, hi hindi hin, ht haitian hat, hu hungarian hun,
+    id indonesian ind in, is icelandic isl, it italian italiano ita, ja japanese jpn, ko korean kor,
+    lt lithuanian lit, lv latvian lav, ms malay msa, nl dutch nederlands nld dut, no norwegian nor nb nn,
+    pl polish polski pol, pt portuguese português por, ro romanian ron, ru russian rus,
+    sl slovenian slv, sr serbian srp, sv swedish svenska swe, ta tamil tam, th thai tha,
+    tl tagalog filipino tgl fil, tr turkish türkçe tur, uk ukrainian ukr, ur urdu urd,
+    vi vietnamese vie, zh chinese zho chi"""
+LANGUAGES = lookup(dict(entry.split(maxsplit=1) for entry in _LANGUAGE_NAMES.split(",")))
+# The codes in q are X's, for posts of only media, hashtags, mentions or very few words.
+NO_LANGUAGE = "^(und|undefined|undetermined|unknown|zxx|art|mul|qam|qct|qht|qme|qst|none)$"
+
+
+def each_distinct(column: pl.Series, parse: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
+    """Parse a column that has few different values, each of them once."""
+    distinct = column.unique().to_frame().with_columns(parsed=parse(pl.col(column.name)))
+    joined = column.to_frame().join(distinct, on=column.name, how="left", maintain_order="left")
+    return joined["parsed"].alias(column.name)
 
 
 def present(text: pl.Expr) -> pl.Expr:
-    return pl.when(~text.is_in(["", *BLANKS])).then(text)
+    return pl.when(~text.str.contains(BLANKS)).then(text)
 
 
 def parse_labels(text: pl.Expr) -> pl.Expr:
@@ -84,7 +72,7 @@ def parse_labels(text: pl.Expr) -> pl.Expr:
 def parse_languages(text: pl.Expr) -> pl.Expr:
     """`en-GB`, `eng` and `English` are `en`. Null where the language is not known."""
     word = present(text).str.to_lowercase().str.extract(r"^[\W]*(\p{L}+)")
-    return pl.when(~word.is_in(NO_LANGUAGE)).then(word.replace(LANGUAGES))
+    return pl.when(~word.str.contains(NO_LANGUAGE)).then(word.replace(LANGUAGES))
 
 
 def parse_numbers(text: pl.Expr, decimal_comma: bool) -> pl.Expr:
@@ -95,6 +83,5 @@ def parse_numbers(text: pl.Expr, decimal_comma: bool) -> pl.Expr:
     return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
 
 
-def unescape(text: pl.Expr) -> pl.Expr:
-    """X and Reddit escape these three characters and no others."""
-    return text.str.replace_many({"&amp;": "&", "&lt;": "<", "&gt;": ">"})
+# X and Reddit escape these three characters and no others. `&amp;` goes last.
+ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}

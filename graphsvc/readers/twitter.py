@@ -1,0 +1,257 @@
+"""Twitter and X: API v1.1, API v2, and the web client's objects that Zeeschuimer and 4CAT save."""
+
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from graphsvc.readers.collector import Collector, Json, Link, Person, dig, unescape
+from graphsvc.readers.reasons import Reason
+
+X = "twitter"
+RETWEET = re.compile(r"RT @(\w+): ?")
+MENTION = re.compile(r"(?<![\w@])@(\w{1,20})", re.ASCII)
+SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
+# Notices that the v1.1 stream sends between tweets.
+NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "friends"}
+
+
+def handler(record: Json) -> Callable[[Collector, Json], None] | None:
+    if "rest_id" in record:
+        return web if dig(record, "legacy", "full_text") is not None else None
+    if "text" in record or "full_text" in record:
+        user = record.get("user")
+        if "created_at" in record and isinstance(user, dict) and ("id_str" in user or "screen_name" in user):
+            return v1
+        return v2 if _is_v2(record) else None
+    if data := record.get("data"):
+        first = data[0] if isinstance(data, list) else data
+        if isinstance(first, dict):
+            if "text" in first and ("includes" in record or "matching_rules" in record or _is_v2(first)):
+                return v2_page
+            if "username" in first and "__twarc" in record:
+                return v2_users
+            if "tweet_edit" in first or dig(first, "delete", "tweet"):
+                return compliance
+    if dig(record, "delete", "status") or (record.get("action") == "delete" and "id" in record):
+        return compliance
+    if (len(record) == 1 and not NOTICES.isdisjoint(record)) or (
+        not data and ("__twarc" in record or _only_errors(record) or dig(record, "meta", "result_count") == 0)
+    ):
+        return notice
+    return None
+
+
+def _only_errors(record: Json) -> bool:
+    return "errors" in record and len(record) <= 2
+
+
+def notice(out: Collector, record: Json) -> None:
+    out.skip(Reason.NOT_A_POST)
+
+
+def _is_v2(record: Json) -> bool:
+    if "edit_history_tweet_ids" in record or "referenced_tweets" in record or "__twarc" in record:
+        return True
+    ids = record.get("id"), record.get("author_id")
+    digits = all(isinstance(id, str) and id.isdigit() for id in ids)
+    return digits and "created_at" in record and "labels" not in record and "label" not in record
+
+
+def person(id: Any, handle: str | None = None) -> Person:
+    """An archive gives -1 as the id of an account that is gone."""
+    return Person(None if id in ("-1", -1, "0", 0, "") else id, handle)
+
+
+def text_retweet(text: str | None, mentions: Iterable[Person]) -> tuple[Link | None, str | None]:
+    """A retweet that shows only as `RT @name: `, and the text after that."""
+    if not (match := RETWEET.match(text or "")):
+        return None, text
+    known = (p for p in mentions if p.handle and p.handle.lower() == match[1].lower())
+    return Link(None, next(known, Person(None, match[1]))), match.string[match.end() :]
+
+
+def text_mentions(text: str | None) -> list[Person]:
+    return [Person(None, handle) for handle in MENTION.findall(text or "")]
+
+
+def named(who: Person, mentions: Iterable[Person]) -> Person:
+    """Fill in a person's id or handle from a mention of them."""
+    for other in mentions:
+        if (who.id and other.id == who.id) or (not who.id and who.handle and other.handle == who.handle):
+            return Person(other.id, who.handle or other.handle)
+    return who
+
+
+def supersede(out: Collector, id: Any, versions: Iterable[Any] | None) -> None:
+    """Ids grow with time, so the smaller ones are the earlier versions."""
+    for version in versions or ():
+        if version != id and int(version) < int(id):
+            out.delete(X, version)
+
+
+def _id(record: Json, name: str = "id") -> Any:
+    return record.get(f"{name}_str") or record.get(name)
+
+
+def _v1_user(user: Json) -> Person:
+    return person(_id(user), user.get("screen_name"))
+
+
+def _v1_text(tweet: Json) -> str | None:
+    return unescape(dig(tweet, "extended_tweet", "full_text") or tweet.get("full_text") or tweet.get("text"))
+
+
+def v1(out: Collector, tweet: Json, withhold: Reason | None = None) -> None:
+    text = _v1_text(tweet)
+    entities = dig(tweet, "extended_tweet", "entities") or tweet.get("entities")
+    mentions = [_v1_user(user) for user in entities.get("user_mentions") or ()] if entities else None
+    if mentions is None:
+        mentions = text_mentions(text)
+    repost = reply = quote = None
+    if original := tweet.get("retweeted_status"):
+        repost, text = Link(_id(original), _v1_user(original.get("user") or {})), _v1_text(original)
+    else:
+        repost, text = text_retweet(text, mentions)
+    parent = _id(tweet, "in_reply_to_status_id")
+    addressee = person(_id(tweet, "in_reply_to_user_id"), tweet.get("in_reply_to_screen_name"))
+    if parent or any(addressee):
+        reply = Link(parent, addressee)
+    if quoted := tweet.get("quoted_status"):
+        quote = Link(_id(quoted), _v1_user(quoted.get("user") or {}))
+    elif tweet.get("is_quote_status"):
+        link = re.search(r"\.com/(\w+)/status/", dig(tweet, "quoted_status_permalink", "expanded") or "")
+        quote = Link(None, Person(None, link[1] if link else None))
+    id = _id(tweet)
+    out.post(
+        X,
+        id,
+        _v1_user(tweet["user"]),
+        tweet.get("created_at"),
+        text,
+        tweet.get("lang"),
+        repost=repost,
+        reply=reply,
+        quote=quote,
+        mentions=mentions,
+        withhold=withhold,
+    )
+    if not repost:
+        supersede(out, id, dig(tweet, "edit_history", "edit_tweet_ids"))
+
+
+def web(out: Collector, result: Json) -> None:
+    advertisement = result.get("promoted") or result.get("promotedMetadata")
+    v1(out, _as_v1(result), Reason.ADVERTISEMENT if advertisement else None)
+
+
+def _as_v1(result: Json, embedded: bool = False) -> Json:
+    """The web client's object holds a v1.1 tweet, with its user, long text and originals kept beside it."""
+    result = result.get("tweet") or result
+    tweet = dict(result.get("legacy") or {})
+    user = dig(result, "core", "user_results", "result") or dig(result, "core", "user_result", "result") or {}
+    tweet["id_str"] = result.get("rest_id") or tweet.get("id_str")
+    tweet["user"] = {
+        "id_str": tweet.get("user_id_str") or user.get("rest_id"),
+        "screen_name": dig(user, "core", "screen_name") or dig(user, "legacy", "screen_name"),
+    }
+    if note := dig(result, "note_tweet", "note_tweet_results", "result"):
+        # A note has the mentions of its own text, but not those that a reply starts with.
+        both = (dig(tweet, "entities", "user_mentions"), dig(note, "entity_set", "user_mentions"))
+        entities = {"user_mentions": [user for users in both for user in users or ()]}
+        tweet["extended_tweet"] = {"full_text": note.get("text"), "entities": entities}
+    if not embedded:
+        for name, holder in (("retweeted_status", tweet), ("quoted_status", result)):
+            original = dig(holder, f"{name}_result", "result")
+            if original and ("legacy" in original or "tweet" in original):
+                tweet[name] = _as_v1(original, embedded=True)
+        control = result.get("edit_control") or {}
+        tweet["edit_history"] = control.get("edit_control_initial") or control
+    return tweet
+
+
+def v2_page(out: Collector, page: Json) -> None:
+    includes = page.get("includes") or {}
+    handles = {user["id"]: user.get("username") for user in includes.get("users") or ()}
+    originals = {tweet["id"]: tweet for tweet in includes.get("tweets") or ()}
+    data = page["data"]
+    for tweet in data if isinstance(data, list) else [data]:
+        out.guarded(v2, tweet, handles, originals)
+
+
+def _v2_text(tweet: Json) -> str | None:
+    return unescape(dig(tweet, "note_tweet", "text") or tweet.get("text"))
+
+
+def _v2_author(tweet: Json, handles: Json) -> Person:
+    id = tweet.get("author_id") or dig(tweet, "author", "id")
+    return Person(id, handles.get(id) or dig(tweet, "author", "username") or tweet.get("username"))
+
+
+def v2(out: Collector, tweet: Json, handles: Json | None = None, originals: Json | None = None) -> None:
+    """A flattened tweet has inline what a page keeps in `includes`."""
+    handles, originals = handles or {}, originals or {}
+    id, text = tweet.get("id"), _v2_text(tweet)
+    found = (dig(tweet, "entities", "mentions") or []) + (
+        dig(tweet, "note_tweet", "entities", "mentions") or []
+    )
+    mentions = [person(mention.get("id"), mention.get("username")) for mention in found]
+    if "entities" not in tweet:
+        mentions += text_mentions(text)
+    repost = reply = quote = None
+    if "referenced_tweets" not in tweet:
+        repost, text = text_retweet(text, mentions)
+    for reference in tweet.get("referenced_tweets") or ():
+        original = originals.get(reference["id"], reference)
+        link = Link(reference["id"], _v2_author(original, handles))
+        if reference["type"] in ("retweeted", "reposted"):
+            shown, text = text_retweet(text, mentions)
+            repost = Link(link.id, shown.author) if shown and not link.author.id else link
+            text = _v2_text(original) or text
+        elif reference["type"] == "replied_to":
+            reply = link
+        elif reference["type"] == "quoted":
+            quote = link
+    if addressee := tweet.get("in_reply_to_user_id"):
+        handle = handles.get(addressee) or dig(tweet, "in_reply_to_user", "username")
+        reply = Link(reply.id if reply else None, named(Person(addressee, handle), mentions))
+    out.post(
+        X,
+        id,
+        _v2_author(tweet, handles),
+        tweet.get("created_at") or _snowflake_time(id),
+        text,
+        tweet.get("lang"),
+        repost=repost,
+        reply=reply,
+        quote=quote,
+        mentions=mentions,
+    )
+    if not repost:
+        supersede(out, id, tweet.get("edit_history_tweet_ids"))
+
+
+def _snowflake_time(id: Any) -> int | None:
+    """v2 gives `created_at` only on request, but ids since 2010 hold their time in milliseconds."""
+    return (int(id) >> 22) + SNOWFLAKE_EPOCH_MS if id and int(id) > 1e15 else None
+
+
+def v2_users(out: Collector, page: Json) -> None:
+    """Pages of `twarc2 followers` and `twarc2 following` name their subject only in the request."""
+    request = re.search(r"/users/(\d+)/(followers|following)", page["__twarc"].get("url", ""))
+    for user in page["data"] if isinstance(page["data"], list) else [page["data"]]:
+        other = Person(user["id"], user["username"])
+        if not request:
+            out.user(X, other, None)
+        elif request[2] == "followers":
+            out.follow(X, other, Person(request[1]))
+        else:
+            out.follow(X, Person(request[1]), other)
+
+
+def compliance(out: Collector, record: Json) -> None:
+    if edit := dig(record, "data", "tweet_edit"):
+        supersede(out, edit["tweet"]["id"], edit["edit_tweet_ids"])
+    else:
+        out.delete(
+            X, _id(dig(record, "delete", "status") or dig(record, "data", "delete", "tweet") or record)
+        )
