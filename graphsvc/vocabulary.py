@@ -2,6 +2,7 @@
 
 EMOTIONS = ("anger", "disgust", "fear", "joy", "sadness", "surprise")
 SHARES = tuple(f"{emotion}_share" for emotion in EMOTIONS)
+TEXT_EVIDENCE = tuple(f"{emotion}_text" for emotion in EMOTIONS)
 NEUTRAL = "neutral"
 INTENSITIES = ("strongly_negative", "negative", "neutral", "positive", "strongly_positive")
 

@@ -1,0 +1,32 @@
+// Setting up and locking a graph. The labels and columns come from graphsvc/store/schema.py.
+
+// name: node_table (ladybug)
+CREATE NODE TABLE <label>(<columns>PRIMARY KEY (id))
+
+// name: link_table (ladybug)
+CREATE REL TABLE <label>(FROM <source> TO <target>, <columns>MANY_MANY)
+
+// name: drop_table (ladybug)
+DROP TABLE <label>
+
+// name: checkpoint (ladybug)
+CHECKPOINT
+
+// name: unique_id (neo4j)
+CREATE CONSTRAINT graphsvc_<label> IF NOT EXISTS FOR (n:<label>) REQUIRE n.id IS UNIQUE
+
+// name: index (neo4j)
+CREATE INDEX graphsvc_<label>_<column> IF NOT EXISTS FOR (n:<label>) ON (n.<column>)
+
+// name: await_indexes (neo4j)
+CALL db.awaitIndexes(300)
+
+// name: mark (neo4j)
+MERGE (format:Meta {id: 'graphsvc.format'}) ON CREATE SET format.value = $version
+MERGE (lock:Meta {id: 'graphsvc.lock'}) ON CREATE SET lock.value = 'null'
+
+// name: lock (neo4j)
+MATCH (lock:Meta {id: 'graphsvc.lock'}) SET lock.held = true
+
+// name: ping (neo4j)
+RETURN 1

@@ -1,0 +1,139 @@
+"""Runs statements on one LadybugDB file."""
+
+from datetime import UTC, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import ladybug
+import polars as pl
+
+from graphsvc.errors import QueryError, StoreError
+from graphsvc.store.schema import COUNT, FLAG, LINKS, NODES, NUMBER, OWNED_BY, TEXT, TIME, WORDS, Columns
+from graphsvc.store.session import Answer, Session, answer_from_rows
+from graphsvc.store.statements import statement
+
+TYPES = {TEXT: "STRING", NUMBER: "DOUBLE", COUNT: "INT64", FLAG: "BOOL", TIME: "TIMESTAMP", WORDS: "STRING[]"}
+# LadybugDB would otherwise take 80% of the machine's memory. Its needs grow with the file.
+LEAST_MEMORY = 1 << 30
+# Address space that each open database reserves; the default of 8 TB allows only a few at once.
+LARGEST_FILE = 1 << 38
+
+
+def open_database(file: Path | None, read_only: bool = False, memory: int | None = None) -> ladybug.Database:
+    """No file means a new database in memory."""
+    size = file.stat().st_size if file and file.exists() else 0
+    pool = memory or max(LEAST_MEMORY, size)
+    try:
+        return ladybug.Database(file, read_only=read_only, buffer_pool_size=pool, max_db_size=LARGEST_FILE)
+    except RuntimeError as error:
+        raise StoreError(f"Cannot open {file}: {error}") from error
+
+
+class EmbeddedSession(Session):
+    dialect = "ladybug"
+
+    def __init__(self, database: ladybug.Database) -> None:
+        self.database = database
+        self.changed = False
+        self._connection = ladybug.Connection(database)
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def create_table(self, label: str) -> None:
+        """A node table comes with the table that links it to its owner."""
+        if label in NODES:
+            self._define("schema.node_table", NODES[label], label=label)
+            if label in OWNED_BY:
+                self._define("schema.link_table", {}, label=OWNED_BY[label], source="User", target=label)
+        else:
+            source, target, properties = LINKS[label]
+            self._define("schema.link_table", properties, label=label, source=source, target=target)
+
+    def create_tables(self) -> None:
+        for label in (*NODES, *LINKS):
+            self.create_table(label)
+
+    def _define(self, name: str, columns: Columns, **identifiers: str) -> None:
+        listed = "".join(f"{column} {TYPES[dtype]}, " for column, dtype in columns.items())
+        self.run(statement(name, self.dialect, columns=listed, **identifiers), None, {})
+
+    def _execute(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any], prefix: str) -> Any:
+        if rows is not None:
+            text, params = (
+                prefix + text,
+                {**params, "rows": rows.to_arrow(compat_level=pl.CompatLevel.oldest())},
+            )
+        try:
+            return self._connection.execute(text, params)
+        except RuntimeError as error:
+            raise StoreError(f"The embedded store failed: {error}") from error
+
+    def fetch(
+        self, text: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
+    ) -> pl.DataFrame:
+        with self._execute(text, rows, params, "LOAD FROM $rows ") as result:
+            frame: pl.DataFrame = result.get_as_pl()
+        return frame.select(pl.col(name).cast(dtype) for name, dtype in columns.items())
+
+    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> None:
+        self.changed = True
+        self._execute(text, rows, params, "LOAD FROM $rows ").close()
+
+    def insert_nodes(self, label: str, rows: pl.DataFrame) -> None:
+        self._copy(label, rows.columns, rows)
+        if label in OWNED_BY:
+            self._copy(OWNED_BY[label], [], rows.select("user", "id").drop_nulls())
+
+    def insert_links(self, relationship: str, rows: pl.DataFrame) -> None:
+        self._copy(relationship, rows.columns[2:], rows)
+
+    def _copy(self, label: str, columns: list[str], rows: pl.DataFrame) -> None:
+        self.changed = True
+        listed = f"({', '.join(columns)})" if columns else ""
+        self._execute(
+            statement("nodes.insert", self.dialect, label=label, columns=listed), rows, {}, ""
+        ).close()
+
+    def answer(
+        self, text: str, params: dict[str, Any], max_rows: int | None, timeout: float | None
+    ) -> Answer:
+        self._connection.set_query_timeout(max(1, round(timeout * 1000)) if timeout else 0)
+        try:
+            result: Any = self._connection.execute(text, params)
+            with result:
+                return _answer(result, max_rows)
+        except (RuntimeError, OverflowError, ValueError) as error:
+            if str(error).startswith("Interrupted"):
+                raise QueryError(f"The query took longer than {timeout} s.") from error
+            raise QueryError(f"The query failed: {error}") from error
+        finally:
+            self._connection.set_query_timeout(0)
+
+
+def _answer(result: ladybug.QueryResult, max_rows: int | None) -> Answer:
+    names, total = result.get_column_names(), result.get_num_tuples()
+    if max_rows is None and total > 1000 and set(result.get_column_data_types()) <= set(TYPES.values()):
+        return Answer(result.get_as_pl().with_columns(pl.col(pl.Datetime).cast(TIME)), False)
+    rows = result.get_n(total if max_rows is None else max_rows + 1)
+    return answer_from_rows(names, ([_value(cell) for cell in row] for row in rows), max_rows)
+
+
+def _value(value: Any) -> Any:
+    """The same Python value as Neo4j gives: an entity is its properties, and a path its entities."""
+    if isinstance(value, datetime):
+        return value if value.tzinfo else value.replace(tzinfo=UTC)
+    if isinstance(value, Decimal):
+        return int(value) if value == int(value) else float(value)
+    if isinstance(value, list):
+        return [_value(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "_NODES" in value:
+        return {"nodes": _value(value["_NODES"]), "relationships": _value(value["_RELS"])}
+    if "_LABEL" in value:
+        return {
+            key: _value(item) for key, item in sorted(value.items()) if item is not None and key[0] != "_"
+        }
+    return {key: _value(item) for key, item in value.items()}

@@ -1,0 +1,79 @@
+"""Admits a user's Cypher only if it is one statement that reads the graph.
+
+A read-only connection is not enough: it can still read and write files, fetch URLs and call procedures.
+"""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from graphsvc.errors import QueryError
+
+MAX_LENGTH = 100_000
+MAX_NESTING = 40
+MAX_TOKENS = 5_000
+
+TOKEN = re.compile(
+    r"""(?P<comment>//[^\r\n]*|/\*.*?\*/)
+      | (?P<quoted>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`)
+      | (?P<parameter>\$\w+)
+      | (?P<word>[^\W\d]\w*)
+      | (?P<number>\d+(?:\.\d+)?(?:[eE][+-]?\d+)?)
+      | (?P<space>[ \t\r\n]+)
+      | (?P<symbol>.)""",
+    re.VERBOSE | re.DOTALL,
+)
+OPENERS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN"}
+REFUSED = {"CALL", "LOAD", "USE", "CREATE", "MERGE", "SET", "DELETE", "DETACH", "REMOVE", "INSERT", "FOREACH"}
+
+
+def check(text: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Returns the query without comments, and the parameters that it uses."""
+    if len(text) > MAX_LENGTH:
+        raise QueryError(f"The query is longer than {MAX_LENGTH:,} characters.")
+    bare = TOKEN.sub(lambda token: " " if token["comment"] else token[0], text).strip().removesuffix(";")
+    tokens = [token for token in TOKEN.finditer(bare) if not token["space"]]
+    _check_size(tokens)
+    _check_clauses(tokens)
+    names = {token[0][1:] for token in tokens if token["parameter"]}
+    if missing := sorted(names - params.keys()):
+        raise QueryError(f"The query needs the parameter {', '.join(missing)}.")
+    return bare, {name: in_utc(params[name]) for name in names}
+
+
+def in_utc(value: Any) -> Any:
+    """Neo4j compares zones as well as instants, so a time must reach it as UTC. No zone means UTC."""
+    if isinstance(value, datetime):
+        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+    return [in_utc(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _check_size(tokens: list[re.Match[str]]) -> None:
+    if len(tokens) > MAX_TOKENS:
+        raise QueryError(f"The query has more than {MAX_TOKENS:,} tokens. Pass long lists as parameters.")
+    depth = 0
+    for token in tokens:
+        depth += (token[0] in ("(", "[", "{")) - (token[0] in (")", "]", "}"))
+        if depth > MAX_NESTING:
+            raise QueryError(f"The query is nested more than {MAX_NESTING} deep.")
+
+
+def _check_clauses(tokens: list[re.Match[str]]) -> None:
+    words = [token[0].upper() for token in tokens]
+    if not words:
+        raise QueryError("The query is empty.")
+    for before, token, word in zip(["", *words], tokens, words, strict=False):
+        if word == ";":
+            raise QueryError("A query is one statement.")
+        if word in ("'", '"', "`"):
+            raise QueryError(f"The query has an unclosed {word}.")
+        if token["symbol"] and (word == "\\" or not word.isascii() or not word.isprintable()):
+            raise QueryError(f"The query has the character {token[0]!a} outside a string.")
+        if word in REFUSED and before != ".":
+            raise QueryError(
+                f"Queries only read the graph, so {word} is refused. As a name, write `{token[0]}`."
+            )
+    if words[0] not in OPENERS:
+        raise QueryError(
+            f"A query starts with MATCH, OPTIONAL MATCH, WITH, UNWIND or RETURN, not {tokens[0][0]}."
+        )
