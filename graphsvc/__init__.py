@@ -1,1 +1,24 @@
 """Who in a social network feels what, when, and whether it spreads."""
+
+import os
+from typing import TYPE_CHECKING
+
+from graphsvc.errors import GraphsvcError
+
+if TYPE_CHECKING:
+    from graphsvc.graph import Graph
+
+__all__ = ["GraphsvcError", "open"]
+
+DEFAULT_DB = "graphsvc-data"
+
+
+def open(db: str | os.PathLike[str] | None = None, *, create: bool = True) -> "Graph":
+    """Open the graph in a folder or at a Neo4j URL. The default is GRAPHSVC_DB, or else ./graphsvc-data.
+
+    Without `create`, a folder that does not exist is an error.
+    """
+    from graphsvc.graph import Graph
+    from graphsvc.store import open_store
+
+    return Graph(open_store(db or os.environ.get("GRAPHSVC_DB") or DEFAULT_DB, create))

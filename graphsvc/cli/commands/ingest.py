@@ -1,0 +1,32 @@
+from typing import Any
+
+import click
+
+import graphsvc
+from graphsvc.cli import jobs, options
+
+
+@click.command("ingest")
+@jobs.ingest_options
+@options.db
+@options.as_json
+def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) -> None:
+    """Load posts and edges into the graph.
+
+    A FILE is a platform's export, a folder, - for standard input, or a plain table:
+
+    \b
+      posts: id, user, time, text   (optional: reply_to, labels, lang)
+      edges: source, target         (optional: type, time, weight, post_id)
+
+    Loading a file twice changes nothing. Bad rows are skipped, counted and saved with their line numbers.
+    """
+    from graphsvc.cli import output
+
+    with graphsvc.open(db) as graph, output.progress_bars() as progress:
+        result = graph.ingest(*files, progress=progress, **settings)
+    jobs.warn_of_skipped(result)
+    if form:
+        output.print_json(result)
+    else:
+        click.echo(jobs.describe_ingest(result))

@@ -1,0 +1,166 @@
+"""The ingest job: files into the graph."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from graphsvc import readers
+from graphsvc.errors import InputError
+from graphsvc.pipeline import ingest_edges, ingest_posts, ingest_users, tombstones
+from graphsvc.pipeline.spool import Spool
+from graphsvc.plain import csv_text, flat
+from graphsvc.progress import Progress, silent
+from graphsvc.readers.batch import POSTS
+from graphsvc.store import Store, Writer
+from graphsvc.store.base import WAIT_SECONDS
+
+SKIPPED_FOLDER = "skipped"
+
+
+@dataclass(frozen=True)
+class Ingested:
+    """`posts`, `reposts` (among the posts), `authors` and `edges` count the input; the rest, the graph."""
+
+    posts: int
+    reposts: int
+    authors: int
+    edges: int
+    new: int
+    new_edges: int
+    new_users: int
+    updated: int
+    deleted: int
+    skipped: dict[str, int]
+    skipped_file: str | None  # the bad rows, with their line numbers
+
+
+def ingest(
+    store: Store,
+    sources: Sequence[Any],
+    *,
+    strict: bool = False,
+    mapping: dict[str, str] | None = None,
+    date_order: str | None = None,
+    encoding: str | None = None,
+    progress: Progress = silent,
+    wait: float = WAIT_SECONDS,
+) -> Ingested:
+    if not sources:
+        raise InputError("Give at least one file to ingest.")
+    with closing(Spool()) as spool:
+        withheld = []
+        for source in sources:
+            spool.next_source()
+            for batch in readers.read(source, mapping, date_order, encoding):
+                if strict:
+                    _refuse_faults(batch.skipped.with_columns(name=pl.lit(batch.file)))
+                spool.add(batch)
+                withheld.append(batch.withheld)
+                progress("reading", spool.rows["posts"] or spool.rows["edges"], None)
+        heads = ingest_posts.read_heads(spool)
+        read = _count_posts(pl.concat([heads.select("id", "user", "kind"), *withheld]))
+        with store.writing(wait) as writer:
+            written, refused = _write(writer, spool, heads, strict, progress)
+            skipped, saved = _report_skipped(store, spool, refused)
+        return Ingested(**read, edges=spool.rows["edges"], **written, skipped=skipped, skipped_file=saved)
+
+
+def _count_posts(posts: pl.DataFrame) -> dict[str, int]:
+    return posts.select(
+        posts=pl.col("id").n_unique(),
+        reposts=pl.col("id").filter(pl.col("kind") == "repost").n_unique(),
+        authors=pl.col("user").drop_nulls().n_unique(),
+    ).row(0, named=True)
+
+
+def _write(
+    writer: Writer, spool: Spool, heads: pl.DataFrame, strict: bool, progress: Progress
+) -> tuple[dict[str, int], pl.DataFrame]:
+    """Posts go last: until a post is stored it counts as new, so a second try still makes its edges."""
+    deleted = spool.distinct("deleted", "id")["id"]
+    forgotten = ingest_users.forgotten_people(writer, spool)
+    shown = _reposts_of(spool, forgotten)
+    buried = pl.concat([deleted, tombstones.buried_posts(writer, heads["id"])])
+    left_out = (
+        pl.when(pl.col("user").is_in(forgotten.implode()) | pl.col("id").is_in(shown.implode()))
+        .then(pl.lit("forgotten user"))
+        .when(pl.col("id").is_in(buried.implode()))
+        .then(pl.lit("deleted post"))
+    )
+    plan = ingest_posts.plan_posts(writer, heads.filter(left_out.is_null()))
+    if strict:
+        _refuse_faults(pl.concat(_described(spool, plan.refused)))
+
+    tombstones.bury_posts(writer, pl.concat([deleted, shown]))
+    users = ingest_users.write_users(writer, spool, forgotten)
+    edges, placeholders = ingest_edges.write_edges(writer, spool, plan.new, forgotten, progress)
+    removed = ingest_posts.remove_posts(writer, deleted)
+    ingest_posts.write_posts(writer, spool, plan, progress)
+    counts = {
+        "new": plan.new.height,
+        "new_edges": edges,
+        "new_users": users + placeholders,
+        "updated": plan.changed.height,
+        "deleted": removed,
+    }
+    omitted = heads.select("row", reason=left_out).drop_nulls().with_columns(fault=False)
+    return counts, pl.concat([plan.refused, omitted])
+
+
+def _reposts_of(spool: Spool, people: pl.Series) -> pl.Series:
+    """A repost holds the original author's text."""
+    if people.is_empty():
+        return people
+    theirs = (pl.col("type") == "retweet") & pl.col("target").is_in(people.implode())
+    return spool.distinct("edges", pl.col("post_id").filter(theirs))["post_id"].drop_nulls()
+
+
+def _described(spool: Spool, refused: pl.DataFrame) -> Iterator[pl.DataFrame]:
+    """Posts that were refused as faults, in the form of skipped rows."""
+    faults = refused.filter("fault")
+    for piece in spool.pieces("posts"):
+        rows = flat(piece.join(faults, on="row"))
+        raw = pl.struct(name for name in POSTS if name != "line").struct.json_encode()
+        yield rows.select(_file_name(spool), "line", "reason", "fault", raw=raw)
+        if faults.is_empty():
+            return
+
+
+def _file_name(spool: Spool) -> pl.Expr:
+    return pl.lit(pl.Series(spool.files, dtype=pl.String)).gather(pl.col("file")).alias("name")
+
+
+def _refuse_faults(skipped: pl.DataFrame) -> None:
+    for row in skipped.filter("fault").sort("line").head(1).iter_rows(named=True):
+        raise InputError(
+            f"{row['name']}, line {row['line']}: {row['reason']}. Nothing was loaded (--strict)."
+        )
+
+
+def _report_skipped(store: Store, spool: Spool, refused: pl.DataFrame) -> tuple[dict[str, int], str | None]:
+    """Count the skipped rows by reason, and save the bad ones."""
+    counts = Counter(dict(refused["reason"].value_counts().rows()))
+    path = Path(store.folder, SKIPPED_FOLDER, f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{os.getpid()}.csv")
+
+    def save(rows: pl.DataFrame) -> None:
+        if rows.height:
+            header = not path.exists()
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with path.open("a", encoding="utf-8", newline="") as file:
+                file.write(
+                    csv_text(rows.select(file="name", line="line", reason="reason", row="raw"), header)
+                )
+
+    for piece in spool.pieces("skipped"):
+        counts.update(dict(piece["reason"].value_counts().rows()))
+        save(piece.filter("fault").with_columns(_file_name(spool)))
+    for rows in _described(spool, refused):
+        save(rows)
+    return dict(counts.most_common()), str(path) if path.exists() else None
