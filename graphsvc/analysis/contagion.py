@@ -164,6 +164,11 @@ def _verdict(emotion: str, failed: np.ndarray, margins: Floats) -> tuple[bool | 
             f"Once own past, homophily and shared news are allowed for, {emotion} among ties is not "
             f"clearly associated with more {emotion} one interval later."
         )
+    if np.isnan(margins[0]):
+        return (
+            None,
+            f"Exposure to {emotion} hardly varies within communities, so it cannot be told from news.",
+        )
     if failed[0]:
         return None, f"Too little data: the effect of {emotion} among ties is too uncertain to judge."
     if decisive[1]:
