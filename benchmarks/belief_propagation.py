@@ -77,10 +77,9 @@ def compare(arguments: argparse.Namespace) -> None:
                 name, "{factors:,} factors: {seconds:.3f} CPU s, {megabytes:.0f} MB".format(**results[name])
             )
     ours, theirs = results.values()
-    print(
-        f"{theirs['seconds'] / ours['seconds']:.1f} times as fast, in {ours['megabytes'] / theirs['megabytes']:.0%}"
-        f" of the memory; marginals differ by at most {np.abs(marginals[0] - marginals[1]).max():.1e}"
-    )
+    speed, memory = theirs["seconds"] / ours["seconds"], ours["megabytes"] / theirs["megabytes"]
+    print(f"{speed:.1f} times as fast, in {memory:.0%} of the memory")
+    print(f"marginals differ by at most {np.abs(marginals[0] - marginals[1]).max():.1e}")
 
 
 if __name__ == "__main__":

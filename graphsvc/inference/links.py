@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -22,7 +23,7 @@ def link_states(network: StateNetwork) -> StateLinks:
     ties = network.ties
     starts = np.append(0, np.bincount(network.user, minlength=network.users).cumsum())
     columns = network.interval, ties.source, ties.target, ties.since
-    match = partial(_match, starts, *(np.array(column, np.int32) for column in columns))
+    match: Any = partial(_match, starts, *(np.array(column, np.int32) for column in columns))
     links = np.empty((match(np.empty((0, 3), np.int32)), 3), np.int32)
     match(links)
     earlier = np.flatnonzero(network.user[:-1] == network.user[1:]).astype(np.int32)
