@@ -67,7 +67,7 @@ class Network(TextModel):
         raise NotImplementedError
 
     def outputs(self, texts: pl.Series, threads: int = 1) -> np.ndarray:
-        """The graph's whole output. Over a text's windows, emotions take the maximum and the rest the mean."""
+        """The graph's whole output. Over a text's windows, emotions take the maximum, the rest the mean."""
         ids, lengths = self.tokenise(texts)
         counts = np.maximum(-(-lengths // self.window), 1)
         first = np.cumsum(counts) - counts

@@ -10,7 +10,7 @@ from graphsvc.errors import InputError
 from graphsvc.text import language
 from graphsvc.text.loading import load_model
 from graphsvc.text.model import POLARITY, TextModel
-from graphsvc.text.tokens import clean
+from graphsvc.text.tokens import clean, is_blank
 from graphsvc.vocabulary import EMOTIONS, INTENSITIES, NEUTRAL
 
 CHUNK = 20_000  # distinct texts given to a model at once
@@ -40,7 +40,7 @@ def score(
     posts = pl.DataFrame({"text": clean(texts.cast(pl.String).fill_null(""))})
     posts = posts.with_columns(lang=pl.lit(None, pl.String) if langs is None else language.codes(langs))
     text, lang = pl.col("text"), pl.col("lang")
-    empty = ~text.str.contains(r"[^\s@]")
+    empty = is_blank(text)
     foreign = pl.lit(False)
     if model.languages:
         untagged = posts.filter(lang.is_null() & ~empty)["text"].unique()

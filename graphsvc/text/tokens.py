@@ -35,6 +35,11 @@ def clean(texts: pl.Series) -> pl.Series:
     )
 
 
+def is_blank(cleaned: pl.Expr) -> pl.Expr:
+    """True of a text that had only links and handles, or nothing."""
+    return ~cleaned.str.contains(r"[^\s@\p{C}]")
+
+
 def words(texts: pl.Series, stem: str | None = None, stop: str | None = None) -> pl.Series:
     """A list of lower-case words, emoji and marks for each cleaned text.
 

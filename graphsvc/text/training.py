@@ -1,0 +1,113 @@
+"""Fitting a model to a user's labelled posts, and measuring it on posts that it has not seen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from graphsvc.errors import InputError
+from graphsvc.progress import Progress, silent
+from graphsvc.text import language, targets
+from graphsvc.text.loading import model_class
+from graphsvc.text.model import Options, TextModel
+from graphsvc.text.scoring import describe, predict
+from graphsvc.vocabulary import EMOTIONS
+
+FEWEST_POSTS = 20
+HELD_OUT_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Trained:
+    model: TextModel
+    posts: int
+    held_out: int
+    scores: pl.DataFrame  # see `assess`
+    polarity_r: float | None  # Pearson's r with the held-out posts' polarity, if they have one
+    warnings: list[str]
+
+
+def train(
+    posts: pl.DataFrame,
+    kind: str = "linear",
+    options: Options | None = None,
+    test: pl.DataFrame | None = None,
+    progress: Progress = silent,
+) -> Trained:
+    """Without `test`, a fifth of the posts is held out for the scores, then all are used for the model."""
+    distinct = posts["text"].str.to_lowercase().n_unique()
+    if distinct < FEWEST_POSTS:
+        raise InputError(
+            f"Training needs at least {FEWEST_POSTS} different labelled posts, and found {distinct}."
+        )
+    if not targets.learnable(posts) and posts["labels"].count() and targets.polarity(posts) is None:
+        raise InputError(
+            f"There is nothing to learn: at least {targets.FEWEST_EXAMPLES} posts must have some label "
+            "other than neutral, and as many must lack it."
+        )
+    options = options or Options(languages=())
+    options = replace(options, languages=options.languages or languages_of(posts))
+    fitter = model_class(kind)
+    progress("training", 0, 3)
+    posts = fitter.prepare(posts.sort("text", pl.col("labels").list.join(";")), options)
+    progress("training", 1, 3)
+    measured = None
+    if test is None:
+        held = targets.folds(posts, HELD_OUT_FOLDS, options.seed) == 0
+        measured, test = fitter.train(posts.filter(~held), options), posts.filter(held)
+    progress("training", 2, 3)
+    model = fitter.train(posts, options)
+    scores, polarity_r = assess(measured or model, test)
+    return Trained(model, len(posts), len(test), scores, polarity_r, _warnings(posts, model))
+
+
+def languages_of(posts: pl.DataFrame) -> tuple[str, ...]:
+    """Those of at least a tenth of the posts, commonest first."""
+    sample = posts.sort("text").gather_every(len(posts) // 2000 + 1)
+    found = language.detect(sample["text"])
+    if "lang" in sample.columns:
+        found = language.codes(sample["lang"]).fill_null(found)
+    counts = sorted(found.drop_nulls().value_counts().rows(), key=lambda row: (-row[1], row[0]))
+    common = tuple(code for code, count in counts if count * 10 >= len(sample))
+    if not common:
+        raise InputError(
+            "The language of the posts is unclear. Name it with --language, as in --language en."
+        )
+    return common
+
+
+def assess(model: TextModel, posts: pl.DataFrame) -> tuple[pl.DataFrame, float | None]:
+    """Precision, recall, F1 and AUC for each label and as a `macro` mean; and Pearson's r of polarity."""
+    from sklearn.metrics import precision_recall_fscore_support, roc_auc_score
+
+    scored = describe(predict(posts["text"], model), model)
+    labels = [label for label in targets.label_counts(posts) if label in model.card.thresholds]
+    rows = []
+    for label, truth in zip(labels, targets.indicators(posts, labels).T, strict=True):
+        given = scored["labels"].list.contains(label).to_numpy()
+        found = precision_recall_fscore_support(truth, given, average="binary", zero_division=0)[:3]
+        probabilities = scored[label if label in EMOTIONS else f"p_{label}"]
+        rows.append(
+            (label, int(truth.sum()), *found, None if truth.all() else roc_auc_score(truth, probabilities))
+        )
+    measures = ("precision", "recall", "f1", "auc")
+    schema = pl.Schema({"label": pl.String(), "posts": pl.Int64(), **dict.fromkeys(measures, pl.Float64())})
+    table = pl.DataFrame(rows, schema, orient="row")
+    if rows:
+        table.extend(table.mean().with_columns(label=pl.lit("macro"), posts=pl.lit(len(posts), pl.Int64)))
+    rated = targets.polarity(posts)
+    if rated is None or rated.std() == 0 or not scored["polarity"].std():
+        return table, None
+    return table, float(np.corrcoef(rated, scored["polarity"].to_numpy())[0, 1])
+
+
+def _warnings(posts: pl.DataFrame, model: TextModel) -> list[str]:
+    learned = targets.learnable(posts)
+    warnings = []
+    if rare := [label for label in targets.label_counts(posts) if label not in learned]:
+        warnings.append(f"Too few posts have, or lack, these labels to learn them: {', '.join(rare)}.")
+    absent = [emotion for emotion in EMOTIONS if emotion not in learned]
+    if absent and posts["labels"].count():
+        fate = f"come from the {model.card.uses[0]} model" if model.card.uses else "will always be 0"
+        warnings.append(f"The labels do not teach {', '.join(absent)}. These scores {fate}.")
+    return warnings
