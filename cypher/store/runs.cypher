@@ -3,3 +3,38 @@ MATCH (r:Run) WHERE r.status = $status OR $status = ''
 WITH r.id AS id, r.started AS started
 ORDER BY started DESC LIMIT 1
 RETURN id
+
+// name: unfinished
+MATCH (r:Run) WHERE r.status = $status RETURN r.id AS id
+
+// name: posts_within
+MATCH (u:User {id: author})
+MATCH (u)-[:POSTED]->(n:Post) WHERE n.time >= since AND n.time < until
+RETURN <columns>
+
+// The rest serve a run that is spread over workers.
+
+// name: count_unscored (neo4j)
+MATCH (p:Post) WHERE p.model IS NULL OR p.model <> $model RETURN count(*) AS total
+
+// name: next_shard (neo4j)
+MATCH (p:Post) WHERE p.id > $after AND (p.model IS NULL OR p.model <> $model)
+WITH p.id AS id ORDER BY id LIMIT $size
+RETURN min(id) AS first, max(id) AS last
+
+// name: shard (neo4j)
+MATCH (p:Post) WHERE p.id >= $first AND p.id <= $last AND (p.model IS NULL OR p.model <> $model)
+RETURN p.id AS id, p.text AS text, p.kind AS kind, p.lang AS lang
+
+// name: nth_time (neo4j)
+MATCH (p:Post) WHERE p.time >= $since
+RETURN p.time AS time ORDER BY time SKIP $skip LIMIT 1
+
+// name: put_scratch (neo4j)
+MERGE (s:Scratch {id: $id}) SET s.data = $data
+
+// name: scratch (neo4j)
+MATCH (s:Scratch) WHERE s.id STARTS WITH $prefix RETURN s.id AS id, s.data AS data
+
+// name: all_scratch (neo4j)
+MATCH (s:Scratch) RETURN s.id AS key

@@ -25,8 +25,35 @@ CALL db.awaitIndexes(300)
 MERGE (format:Meta {id: 'graphsvc.format'}) ON CREATE SET format.value = $version
 MERGE (lock:Meta {id: 'graphsvc.lock'}) ON CREATE SET lock.value = 'null'
 
-// name: lock (neo4j)
-MATCH (lock:Meta {id: 'graphsvc.lock'}) SET lock.held = true
+// name: identity (neo4j)
+CALL db.info() YIELD id RETURN id
+
+// name: holder (neo4j)
+MATCH (lock:Meta {id: 'graphsvc.lock'}) RETURN [coalesce(lock.holder, ''), timestamp() - lock.renewed]
+
+// name: present (neo4j)
+SHOW TRANSACTIONS YIELD metaData WHERE metaData.graphsvc_lease = $token RETURN count(*)
+
+// name: take (neo4j)
+// Here and below, the first SET locks the node, so that the holder cannot change after it is read.
+MATCH (lock:Meta {id: 'graphsvc.lock'}) SET lock.value = 'null'
+WITH lock WHERE coalesce(lock.holder, '') IN [$previous, $token]
+SET lock.holder = $token, lock.renewed = timestamp()
+RETURN count(lock)
+
+// name: hold (neo4j)
+MATCH (lock:Meta {id: 'graphsvc.lock'}) SET lock.value = 'null'
+RETURN lock.holder = $token
+
+// name: renew (neo4j)
+MATCH (lock:Meta {id: 'graphsvc.lock'}) SET lock.value = 'null'
+WITH lock WHERE lock.holder = $token
+SET lock.renewed = timestamp()
+
+// name: release (neo4j)
+MATCH (lock:Meta {id: 'graphsvc.lock'}) SET lock.value = 'null'
+WITH lock WHERE lock.holder = $token
+REMOVE lock.holder, lock.renewed
 
 // name: ping (neo4j)
 RETURN 1

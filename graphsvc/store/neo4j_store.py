@@ -4,6 +4,7 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -13,16 +14,17 @@ from neo4j import exceptions
 
 from graphsvc.errors import StoreError
 from graphsvc.store.base import WAIT_SECONDS, Store
+from graphsvc.store.neo4j_lease import FencedSession, Lease
 from graphsvc.store.neo4j_session import BATCH_ROWS, Neo4jSession, explained, properties
 from graphsvc.store.reader import Ids, Reader, keys
 from graphsvc.store.schema import COUNT, FORMAT, NODES, TEXT, conform
-from graphsvc.store.statements import statement
 from graphsvc.store.writer import INTERVAL, Writer
 
 SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 INDEXES = (("Post", "time"), ("Post", "reply_to"), ("State", "start"), ("StagedState", "user"))
 # Old and new States that one transaction swaps. A graph with fewer changes its interval atomically.
 SWAP_STATES = 100_000
+SCRATCH_BYTES = 8 << 20
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
@@ -89,40 +91,41 @@ class Neo4jStore(Store):
 
     @contextmanager
     def writing(self, wait: float = WAIT_SECONDS) -> Iterator["Neo4jWriter"]:
-        with self._session(neo4j.WRITE_ACCESS) as session:
+        connect = partial(self._session, neo4j.WRITE_ACCESS)
+        with connect() as session, closing(Lease(connect)) as lease:
             if not self._is_set_up():
                 Neo4jWriter(Neo4jSession(session)).set_up()
-            with self._lock(wait) as lock:
-
-                def still_held() -> None:
-                    lock.run(statement("schema.ping", "neo4j")).consume()
-
-                yield Neo4jWriter(Neo4jSession(session, still_held))
+            if not lease.take(wait):
+                raise self._busy()
+            writer = Neo4jWriter(FencedSession(session, lease.token), lease.token)
+            writer.remove_scratch()  # of a run that died
+            yield writer
 
     @contextmanager
-    def _lock(self, wait: float) -> Iterator[neo4j.Transaction]:
-        """An open transaction holds the lock, so the server frees it when its holder dies."""
-        take = statement("schema.lock", "neo4j")
+    def joining(self, lease: str) -> Iterator["Neo4jWriter"]:
+        """Write beside the writer that holds this lease, for as long as it does."""
         with self._session(neo4j.WRITE_ACCESS) as session:
-            try:
-                # A timeout would also end the holding, so only this trial has one.
-                with closing(session.begin_transaction(timeout=max(wait, 1))) as trial:
-                    trial.run(take).consume()
-            except exceptions.Neo4jError as error:
-                if any(cause in (error.code or "") for cause in ("TimedOut", "LockClientStopped")):
-                    raise self._busy() from None
-                raise
-            with closing(session.begin_transaction(timeout=0)) as lock:
-                lock.run(take).consume()
-                yield lock
+            writer = Neo4jWriter(FencedSession(session, lease), lease)
+            # Fails early if the lease is gone. In a cluster, it also makes later reads see earlier writes.
+            writer.run("schema.ping")
+            yield writer
+
+    def identity(self) -> str:
+        """Tells this database from others, by whichever URL it is reached."""
+        with self.reading() as reader:
+            return str(reader.fetch("schema.identity", {"id": TEXT}).item())
 
     def close(self) -> None:
         self._driver.close()
 
 
 class Neo4jWriter(Writer):
+    def __init__(self, session: Neo4jSession, lease: str = "") -> None:
+        super().__init__(session)
+        self.lease = lease
+
     def set_up(self) -> None:
-        for label in (*NODES, "StagedState"):
+        for label in (*NODES, "StagedState", "Scratch"):
             self.run("schema.unique_id", identifiers={"label": label})
         for label, column in INDEXES:
             self.run("schema.index", identifiers={"label": label, "column": column})
@@ -130,42 +133,62 @@ class Neo4jWriter(Writer):
         self.run("schema.mark", version=str(FORMAT))
 
     def replace_states(self, states: pl.DataFrame, interval: str) -> None:
-        self.remove_staged_states()
-        if self.count("State") and self.note(INTERVAL) != interval:
-            self.stage_states(states)
-            self.swap_states(interval)
-            return
-        self.put_note(INTERVAL, interval)
-        self.put_nodes("State", states)
-        self.remove_stale_states(states["run"][0] if states.height else "")
+        staged = self.begin_states(interval)
+        self.put_states(states, staged)
+        self.end_states(states["run"][0] if states.height else "", staged)
         self.link_states(states["user"])
+        self.put_note(INTERVAL, interval)
 
-    def remove_stale_states(self, run: str) -> None:
-        """Remove the States that `run` did not write."""
-        self.remove_nodes("State", self.fetch("states.stale", {"id": TEXT}, run=run)["id"])
-
-    def stage_states(self, states: pl.DataFrame) -> None:
-        """Write States of a new interval where no query for State finds them. Repeats are harmless."""
-        states = conform(states, NODES["State"])
-        self.run("states.stage", states, {"properties": properties(states.columns)})
-
-    def remove_staged_states(self) -> None:
+    def begin_states(self, interval: str) -> bool:
+        """Whether the new States must be staged, as the stored ones are of another interval."""
         self.remove_nodes("StagedState", self.fetch("states.staged", {"id": TEXT})["id"])
+        staged = bool(self.count("State")) and self.note(INTERVAL) != interval
+        if not staged:
+            self.put_note(INTERVAL, interval)
+        return staged
 
-    def swap_states(self, interval: str) -> None:
+    def put_states(self, states: pl.DataFrame, staged: bool) -> None:
+        """Staged ones go where no query for State finds them. Repeats are harmless."""
+        if staged:
+            states = conform(states, NODES["State"])
+            self.run("states.stage", states, {"properties": properties(states.columns)})
+        else:
+            self.put_nodes("State", states)
+
+    def end_states(self, run: str, staged: bool) -> None:
+        """Leave only the States that `run` put. It remains to link them, and to note their interval."""
+        if staged:
+            self._swap_states()
+        else:
+            self.remove_nodes("State", self.fetch("states.stale", {"id": TEXT}, run=run)["id"])
+
+    def _swap_states(self) -> None:
         """Replace all States by the staged ones. Each user's are replaced in one transaction."""
         sizes = self.fetch("states.to_swap", {"user": TEXT, "total": COUNT})
         parts = sizes.with_columns(part=pl.col("total").cum_sum() // SWAP_STATES).partition_by("part")
         self.remove_nodes("Meta", [INTERVAL])
         for part in parts:
             self.run("states.swap", users=part["user"].to_list())
-        self.link_states(sizes["user"])
-        self.put_note(INTERVAL, interval)
 
     def link_states(self, users: Ids) -> None:
         # Few users at a time: each may have thousands of States.
         for few in keys(users).iter_slices(200):
             self.run("states.link", few)
+
+    def put_scratch(self, name: str, data: bytes) -> None:
+        """Keep bytes for the other writers under this lease."""
+        for chunk, start in enumerate(range(0, len(data), SCRATCH_BYTES)):
+            self.run("runs.put_scratch", id=f"{name}#{chunk:06}", data=data[start : start + SCRATCH_BYTES])
+
+    def scratch(self, name: str) -> bytes:
+        chunks = self.fetch("runs.scratch", {"id": TEXT, "data": pl.Binary()}, prefix=f"{name}#")
+        if chunks.is_empty():
+            raise StoreError("The run's working data is gone, as another job has taken over the graph.")
+        return b"".join(chunks.sort("id")["data"])
+
+    def remove_scratch(self) -> None:
+        for few in self.fetch("runs.all_scratch", {"key": TEXT}).iter_slices(16):
+            self.run("nodes.remove", few, {"label": "Scratch"})
 
     def checkpoint(self) -> None:
         """Every write is already committed."""
