@@ -47,7 +47,7 @@ def test_auto_finds_that_opposites_attract():
     result = classify_nodes(adjacency, labels)
     assert accuracy(result, truth, labels) > 0.9
     assert accuracy(classify_nodes(adjacency, labels, method="wvrn"), truth, labels) < 0.4
-    assert result.methods.get("spreading", 0) < 0.2
+    assert result.methods["no-bayes"] > result.methods.get("wvrn", 0)
 
 
 @pytest.mark.parametrize("method", ["auto", "wvrn", "no-bayes"])
