@@ -16,6 +16,7 @@ WITH user, posts AS written, 1.0 * posts AS n, total, squares, states
 WITH collect({user: user, n: written, total: total}) AS everyone, count(*) AS users, sum(n) AS posts,
      sum(n * n) AS posts_squared, sum(total) AS overall, sum(total * total / n) AS explained,
      sum(squares) AS all_squares, sum(states - 1) AS repeats
+WHERE users > 0
 // Empirical Bayes, by moments: the network's mean weighs as many posts as within / between.
 WITH everyone, users, posts, overall / posts AS mean, repeats,
      CASE WHEN repeats > 0 THEN (all_squares - explained) / repeats ELSE 0.0 END AS within,
