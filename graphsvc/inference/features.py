@@ -11,7 +11,7 @@ from graphsvc.inference.links import link_states, undirected
 from graphsvc.inference.network import Array, StateNetwork, Ties
 from graphsvc.inference.odds import add_up, logit
 
-REACH = 4  # states further apart than this many intervals are not linked
+REACH = 2  # states further apart than this many intervals are not linked
 TEXT_FLOOR = 5e-4  # no text is trusted beyond this, and rounding in the last bit cannot matter
 
 # How many average states are added to a group's own. Learning mixes the user's two to suit the data.

@@ -26,9 +26,9 @@ from graphsvc.inference.propagation import propagate
 from graphsvc.inference.sample import Sample
 
 # Prior standard deviations of a weight: its part common to all labels, and each label's own part.
-SPREADS = {"bias": (0.3, 0.5), "text": (0.3, 0.15), "social": (0.5, 0.2), "temporal": (0.5, 0.2)}
+SPREADS = {"bias": (0.3, 0.5), "text": (0.3, 0.1), "social": (0.4, 0.1), "temporal": (0.4, 0.1)}
 USUAL_SPREAD = (0.3, 0.15)
-ACROSS_SPREAD = 0.3
+ACROSS_SPREAD = 0.5
 
 # Text's errors are alike within a user, an interval or a conversation, and without labels that cannot be
 # told from real likeness. So only this share of what the text shows is believed.
