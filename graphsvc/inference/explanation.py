@@ -11,10 +11,10 @@ import numpy as np
 from graphsvc.inference.baselines import Totals
 from graphsvc.inference.factor_graph import local_field
 from graphsvc.inference.features import FACTOR_OF, LINK_KINDS, NETWORK_FEATURES, OWN_FEATURES, Features
+from graphsvc.inference.links import state_ids
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array, StateNetwork
 from graphsvc.inference.odds import influence, logit, sigmoid
-from graphsvc.inference.sample import state_ids
 
 
 @dataclass(frozen=True)

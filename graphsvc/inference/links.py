@@ -8,6 +8,7 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
+from graphsvc.errors import InputError
 from graphsvc.inference.network import Array, StateNetwork, Ties
 
 
@@ -18,9 +19,20 @@ class StateLinks:
     temporal: NDArray[np.int32]  # (p, 2): a state and the same user's next one, however much later
 
 
+def state_ids(user: Array, interval: Array) -> Array:
+    """One integer per user and interval, in the order of states."""
+    return (user.astype(np.int64) << 32) + interval
+
+
 def link_states(network: StateNetwork) -> StateLinks:
     """A link per tie and interval in which the tie exists and both users have a state, and the chains."""
     ties = network.ties
+    if (np.diff(state_ids(network.user, network.interval)) <= 0).any():
+        raise InputError("States must be distinct, and sorted by user and then interval")
+    if any(
+        ((index < 0) | (index >= network.users)).any() for index in (network.user, ties.source, ties.target)
+    ):
+        raise InputError(f"User indexes must lie from 0 to {network.users - 1}")
     starts = np.append(0, np.bincount(network.user, minlength=network.users).cumsum())
     columns = network.interval, ties.source, ties.target, ties.since
     match: Any = partial(_match, starts, *(np.array(column, np.int32) for column in columns))

@@ -5,10 +5,11 @@ import numpy as np
 from graphsvc.inference.baselines import Totals
 from graphsvc.inference.features import OWN_FEATURES, Features
 from graphsvc.inference.learning import held_out
+from graphsvc.inference.links import state_ids
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array
 from graphsvc.inference.odds import add_up, logit, sigmoid
-from graphsvc.inference.sample import draw_sample, state_ids
+from graphsvc.inference.sample import draw_sample
 
 # Prior standard deviations of a user's departure in the weights of: bias, text, label, social, temporal.
 SPREADS = np.array([0.2, 0.15, 0.3, 0.3, 0.3])

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphsvc.inference.baselines import Totals, teaches
 from graphsvc.inference.features import Features, Links
+from graphsvc.inference.links import state_ids
 from graphsvc.inference.network import Array, StateNetwork
 
 SAMPLE_LABELS = 240_000  # states times labels, once for all states and once for labelled ones
@@ -41,11 +42,6 @@ class Sample:
 
     def links(self) -> Links:
         return Links(np.searchsorted(self.state, self.pairs), self.kind, self.scale)
-
-
-def state_ids(user: Array, interval: Array) -> Array:
-    """One integer per user and interval, in the order of states."""
-    return (user.astype(np.int64) << 32) + interval
 
 
 def draw_sample(features: Features, totals: Totals, own: Array, everything: bool = False) -> Sample:

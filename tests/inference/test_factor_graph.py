@@ -62,6 +62,17 @@ def test_a_graph_without_signal_does_no_harm(share):
     assert relative_loss(network, truth, hidden) < 1.003
 
 
+@pytest.mark.parametrize("effect", [{"social": 3}, {"temporal": 3}, {"habit": 2}])
+def test_errors_that_texts_share_do_little_harm(effect):
+    """Linked texts look alike, while the truth is independent."""
+    network, _ = planted(users=600, **effect)
+    random = np.random.default_rng(5)
+    truth, error = random.random(network.text.shape) < 0.3, logit(network.text)
+    noise = ((error - error.mean()) / error.std() + random.normal(size=truth.shape)) / np.sqrt(2)
+    text = sigmoid(logit(0.3) + 1.3 * (1.3 * (truth - 0.5) + noise)).astype(np.float32)
+    assert relative_loss(replace(network, text=text), truth, slice(None)) < 1.005
+
+
 def test_labels_recalibrate_text_and_count_posts():
     random = np.random.default_rng(0)
     posts = random.integers(1, 20, 4000).astype(np.int32)
@@ -153,6 +164,13 @@ def test_unknown_names_are_refused():
         infer_states(network, "guess")
     with pytest.raises(InputError, match="no factor 'weather'"):
         infer_states(network, factors=["weather"])
+
+
+def test_a_malformed_network_is_refused():
+    with pytest.raises(InputError, match="sorted"):
+        infer_states(make_network([0, 0], [1, 0], [[0.5], [0.5]]))
+    with pytest.raises(InputError, match="from 0 to 1"):
+        infer_states(make_network([0, 1], [0, 0], [[0.5], [0.5]], pairs=[(0, 9)], users=2))
 
 
 def test_the_tree_takes_the_commonest_pairs_and_may_be_a_forest():
