@@ -61,7 +61,7 @@ class Study:
             own = self.panel.earlier(lag)
             cell = self.regression.levels[:, 1]
             size = np.bincount(cell)[cell]
-            echo = feeds.echo(self.panel, lag, self.group) * ratio(size, size - 1, 0)
+            echo = feeds.echo(self.panel, lag, self.group, cell) * ratio(size, size - 1, 0)
             present = (own >= 0) & ~np.isnan(raw[:, 0])
             exposure += (echo[own] * present)[:, None] * self.outcome[own] * exposure.any(0)
         return exposure
@@ -90,7 +90,7 @@ class Study:
         return {
             "states": len(panel.user),
             "users": int(np.count_nonzero(panel.states)),
-            "intervals": len(panel.rows_by_interval),
+            "intervals": len(np.unique(panel.interval)),
             "usable_states": int(self.usable.sum()),
             "usable_users": len(np.unique(panel.user[self.usable])),
             "usable_intervals": len(np.unique(panel.interval[self.usable])),

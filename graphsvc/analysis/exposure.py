@@ -12,6 +12,8 @@ from graphsvc.inference.network import ALWAYS, Ties
 WALKS = 96  # two-step walks per user: the work stays bounded however large a hub is
 TWO_HOP_SIZES = (8, 32)  # as many non-ties as the user has ties, within these bounds
 WALKERS_AT_ONCE = 20_000
+# Short intervals are taken several at a time, within these bounds.
+BLOCK_ROWS, TABLE_CELLS = 5000, 4_000_000
 
 
 @dataclass(frozen=True)
@@ -31,35 +33,51 @@ class Feeds:
         starts = since[kept].astype(np.int64) - ALWAYS + 1
         return cls(sparse.csr_array((starts, (source[kept], target[kept])), shape=(panel.users,) * 2))
 
-    def by_interval(self, panel: Panel, lag: int) -> Iterator[tuple[Integers, Integers, sparse.csr_array]]:
-        """An interval's rows, the rows `lag` intervals before, and 1 where a tie joined them by then."""
-        position = np.full(panel.users, -1)
-        for interval, rows in panel.rows_by_interval.items():
-            seen = panel.rows_by_interval.get(interval - lag)
-            if seen is None:
-                continue
+    def in_blocks(self, panel: Panel, lag: int) -> Iterator[tuple[Integers, Integers, sparse.csr_array]]:
+        """The rows of some whole intervals, the rows `lag` intervals before, and links between the two.
+
+        A link is 1 where the second row is in the feed of the first, by a tie that existed by then.
+        """
+        order = panel.time_order
+        times = panel.interval[order].astype(np.int64)
+        span = max(TABLE_CELLS // max(panel.users, 1), 1)
+        position = np.full(span * panel.users, -1, np.int32)  # by interval within the block, and user
+        start = 0
+        while start < len(order):
+            first = times[start]
+            last = min(first + span - 1, times[min(start + BLOCK_ROWS, len(order)) - 1])
+            stop, low, high = np.searchsorted(times, [last + 1, first - lag, last + 1 - lag])
+            rows, seen = order[start:stop], order[low:high]
             feeds = self.starts[panel.user[rows]]
-            position[panel.user[seen]] = np.arange(len(seen))
-            column = position[feeds.indices]
-            position[panel.user[seen]] = -1
-            live = (column >= 0) & (feeds.data <= interval - lag - ALWAYS + 1)
-            parts = live.astype(np.float64), np.maximum(column, 0), feeds.indptr
-            yield rows, seen, sparse.csr_array(parts, shape=(len(rows), len(seen)))
+            step = np.repeat(times[start:stop] - first, np.diff(feeds.indptr))
+            cells = (times[low:high] + lag - first) * panel.users + panel.user[seen]
+            position[cells] = np.arange(len(seen))
+            column = position[step * panel.users + feeds.indices]
+            position[cells] = -1
+            live = (column >= 0) & (feeds.data <= step + (first - lag - ALWAYS + 1))
+            if len(seen):
+                parts = live.astype(np.float64), np.maximum(column, 0), feeds.indptr
+                yield rows, seen, sparse.csr_array(parts, shape=(len(rows), len(seen)))
+            start = stop
 
     def exposure(self, panel: Panel, lag: int) -> Floats:
         """(n, k) mean shares of those in the feed who posted `lag` intervals before; NaN if none did."""
         means = np.full(panel.shares.shape, np.nan)
-        for rows, seen, links in self.by_interval(panel, lag):
+        for rows, seen, links in self.in_blocks(panel, lag):
             means[rows] = ratio(links @ panel.shares[seen], (links @ np.ones(len(seen)))[:, None])
         return means
 
-    def echo(self, panel: Panel, lag: int, group: Integers) -> Floats:
-        """(n,) the weight that each state has in the mean exposure of its own group, `lag` intervals on."""
+    def echo(self, panel: Panel, lag: int, group: Integers, cell: Integers) -> Floats:
+        """(n,) the weight that each state has in the mean exposure of its own group, `lag` intervals on.
+
+        `group` is per user. `cell` is per state, and tells apart each group in each interval.
+        """
         weight = np.zeros(len(panel.user))
-        for rows, seen, links in self.by_interval(panel, lag):
-            reader, read = group[panel.user[rows]] + 1, group[panel.user[seen]] + 1
+        for rows, seen, links in self.in_blocks(panel, lag):
+            reader, read = group[panel.user[rows]], group[panel.user[seen]]
+            _, mates = np.unique(cell[rows], return_inverse=True)
             count = links @ np.ones(len(seen))
-            part = ratio(np.ones(len(rows)), count * np.bincount(reader, count > 0)[reader], 0)
+            part = ratio(np.ones(len(rows)), count * np.bincount(mates, count > 0)[mates], 0)
             row = np.repeat(np.arange(len(rows)), np.diff(links.indptr))
             inside = links.data * (reader[row] == read[links.indices])
             weight[seen] = np.bincount(links.indices, inside * part[row], len(seen))

@@ -34,7 +34,7 @@ def influential(study: Study) -> Ranking:
     panel, residuals = study.panel, study.slope.residuals
     response = np.zeros(residuals.shape)
     reach, squares = np.zeros((2, len(panel.user)))
-    for rows, seen, links in study.feeds.by_interval(panel, lag=1):
+    for rows, seen, links in study.feeds.in_blocks(panel, lag=1):
         part = ratio(np.ones(len(rows)), links.sum(1), 0)
         response[seen] = links.T @ (residuals[rows] * part[:, None])
         reach[seen], squares[seen] = links.T @ part, links.T @ part**2

@@ -26,10 +26,9 @@ class Panel:
         return np.bincount(self.user, minlength=self.users)
 
     @cached_property
-    def rows_by_interval(self) -> dict[int, Integers]:
-        order = np.argsort(self.interval, kind="stable")
-        intervals, starts = np.unique(self.interval[order], return_index=True)
-        return dict(zip(intervals.tolist(), np.split(order, starts)[1:], strict=True))
+    def time_order(self) -> Integers:
+        """The rows, sorted by interval."""
+        return np.argsort(self.interval, kind="stable")
 
     def earlier(self, lag: int) -> Integers:
         """For each state, the row of the same user's state `lag` intervals before, or -1."""

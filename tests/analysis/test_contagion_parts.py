@@ -19,7 +19,10 @@ SEED = 5000
 
 
 @pytest.mark.parametrize("lag", [1, 0, -1])
-def test_exposure_is_the_mean_over_distinct_ties_formed_by_then(lag):
+@pytest.mark.parametrize(("rows", "cells"), [(5000, 5000), (1, 5000), (5000, 60)])
+def test_exposure_is_the_mean_over_distinct_ties_formed_by_then(lag, rows, cells, monkeypatch):
+    monkeypatch.setattr("graphsvc.analysis.exposure.BLOCK_ROWS", rows)
+    monkeypatch.setattr("graphsvc.analysis.exposure.TABLE_CELLS", cells)
     panel, _ = simulate(World(20, 8), SEED)
     rng = np.random.default_rng(SEED)
     source = rng.integers(20, size=150)
