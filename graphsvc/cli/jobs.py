@@ -105,3 +105,7 @@ def warn_of_run(run: "Run") -> None:
         warn(run.counts["advice"])
     if not run.converged:
         warn("Inference did not converge, so the marginals are approximate. Shares are not affected.")
+
+
+def describe_tables(rows: dict[str, int]) -> str:
+    return f"{rows['User']:,} users, {rows['Post']:,} posts and {rows['State']:,} states"

@@ -5,14 +5,22 @@ from typing import Any
 
 import click
 
-db = click.option(
-    "--db",
-    envvar="GRAPHSVC_DB",
-    default="graphsvc-data",
-    show_envvar=True,
-    metavar="FOLDER|URL",
-    help="A folder for the embedded store, or a bolt:// or neo4j:// URL.",
-)
+from graphsvc import DEFAULT_DB
+
+
+def db_with_default(folder: str) -> Callable[[Any], Any]:
+    return click.option(
+        "--db",
+        envvar="GRAPHSVC_DB",
+        default=folder,
+        show_envvar=True,
+        metavar="FOLDER|URL",
+        help="A folder for the embedded store, or a bolt:// or neo4j:// URL.",
+    )
+
+
+db = db_with_default(DEFAULT_DB)
+overwrite = click.option("--overwrite", is_flag=True, help="Replace FILE if it exists.")
 as_json = click.option("--json", "form", flag_value="json", help="Print JSON.")
 as_csv = click.option("--csv", "form", flag_value="csv", help="Print CSV.")
 

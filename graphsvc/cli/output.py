@@ -26,6 +26,14 @@ def print_json(value: Any) -> None:
     click.echo(json.dumps(jsonable(value), ensure_ascii=False, indent=2))
 
 
+def print_result(value: Any, form: str | None, summary: str) -> None:
+    """The value as JSON if that was asked for, and else the summary."""
+    if form:
+        print_json(value)
+    else:
+        click.echo(summary)
+
+
 def print_table(frame: pl.DataFrame, form: str | None = None) -> None:
     """`form` is "json", "csv", or None for people."""
     if form == "json":

@@ -30,7 +30,7 @@ def user_ids(states: pl.DataFrame, ties: pl.DataFrame) -> pl.Series:
 
 def index_of(ids: pl.Series, users: pl.Series) -> NDArray[np.int32]:
     places = pl.int_range(len(users), dtype=pl.Int32, eager=True)
-    return ids.replace_strict(users, places, return_dtype=pl.Int32).to_numpy(writable=True)
+    return ids.replace_strict(users, places, return_dtype=pl.Int32).cast(pl.Int32).to_numpy(writable=True)
 
 
 def user_keys(users: pl.Series) -> NDArray[np.uint64]:

@@ -28,6 +28,10 @@ class Store(ABC):
     def writing(self, wait: float = WAIT_SECONDS) -> AbstractContextManager[Writer]:
         """Become the only writer, or raise BusyError. A writer that dies leaves no lock behind."""
 
+    def snapshot(self) -> AbstractContextManager[Reader]:
+        """A reader under which the graph does not change. It may keep writers out."""
+        return self.writing()
+
     @abstractmethod
     def close(self) -> None: ...
 

@@ -6,7 +6,7 @@ LadybugDB cannot be trusted to roll back, nor to serve readers beside a writer. 
 import shutil
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 import filelock
@@ -20,8 +20,6 @@ from graphsvc.store.embedded_session import EmbeddedSession, open_database
 from graphsvc.store.reader import Ids, Reader
 from graphsvc.store.schema import ENDS, LINKS, NODES
 from graphsvc.store.writer import INTERVAL, Writer
-
-COPY_ROWS = 500_000
 
 
 class EmbeddedStore(Store):
@@ -84,6 +82,9 @@ class EmbeddedStore(Store):
             finally:
                 writer.discard()
 
+    def snapshot(self) -> AbstractContextManager[Reader]:
+        return self.reading()
+
     def close(self) -> None:
         self._open = None
 
@@ -124,18 +125,27 @@ class EmbeddedWriter(Writer):
             self.publish()
             self._begin()
 
+    def clear(self) -> None:
+        _close(self._start_afresh())
+
     def purge(self) -> None:
         """Removed rows stay in the file's free pages, so copy the live ones into a new file."""
-        with closing(self._session.database), closing(self._session) as session:
+        session = self._start_afresh()
+        with closing(session.database), closing(session):
             old = Reader(session)
-            self._number += 1
-            self._session = EmbeddedSession(open_database(self._files.file(self._number)))
-            self._session.create_tables()
             for label in NODES:
-                for ids in old.nodes(label, "id").iter_slices(COPY_ROWS):
-                    self.add_nodes(label, old.nodes(label, ids=ids["id"]))
+                for page in old.pages(label):
+                    self.add_nodes(label, page)
             for relationship in LINKS:
                 self.add_links(relationship, old.links(relationship))
+
+    def _start_afresh(self) -> EmbeddedSession:
+        """Go on in a new, empty file. Returns the session on the old one."""
+        old = self._session
+        self._number += 1
+        self._session = EmbeddedSession(open_database(self._files.file(self._number)))
+        self._session.create_tables()
+        return old
 
     def replace_states(self, states: pl.DataFrame, interval: str) -> None:
         for label in ("NEXT", "HAS_STATE", "State"):

@@ -1,7 +1,7 @@
 """Reads the graph, in domain terms and as tables."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from graphsvc.vocabulary import RELATIONSHIPS
 
 Ids = pl.Series | Iterable[str]
 
+PAGE_ROWS = 300_000
 EARLIEST = datetime(1, 1, 2, tzinfo=UTC)
 LATEST = datetime(9999, 1, 1, tzinfo=UTC)
 
@@ -64,6 +65,13 @@ class Reader:
         schema = {column: NODES[label][column] for column in columns} or NODES[label]
         listed = ", ".join(f"n.{column} AS {column}" for column in schema)
         return self.fetch(name, schema, rows, {"label": label, "columns": listed}, **params)
+
+    def pages(self, label: str, ids: pl.Series | None = None) -> Iterator[pl.DataFrame]:
+        """Whole nodes, a bounded number at a time, in the order of `ids` or else by id. At least one page."""
+        ordered = self.nodes(label, "id")["id"].sort() if ids is None else ids
+        for start in range(0, max(len(ordered), 1), PAGE_ROWS):
+            wanted = ordered[start : start + PAGE_ROWS].to_frame("id")
+            yield wanted.join(self.nodes(label, ids=wanted["id"]), on="id", maintain_order="left")
 
     def count(self, label: str) -> int:
         """How many nodes have this label, or relationships this type."""

@@ -14,6 +14,8 @@ from graphsvc.vocabulary import RELATIONSHIPS
 
 # The note that names the interval of the stored States. It is absent while they are of mixed intervals.
 INTERVAL = "interval"
+# Notes with this prefix belong to the store, not to the graph in it.
+OWN_NOTES = "graphsvc."
 
 
 class Writer(Reader, ABC):
@@ -59,6 +61,12 @@ class Writer(Reader, ABC):
             "nodes.remove", keys(self.nodes(label, "id")["id"] if ids is None else ids), {"label": label}
         )
 
+    def clear(self) -> None:
+        """Remove everything but the store's own marks."""
+        for label in reversed(NODES):
+            ids = self.nodes(label, "id")["id"]
+            self.remove_nodes(label, ids.filter(~ids.str.starts_with(OWN_NOTES)) if label == "Meta" else ids)
+
     def add_links(self, relationship: str, rows: pl.DataFrame) -> None:
         """Both ends must exist. Repeats are not dropped."""
         if rows.height:
@@ -78,6 +86,11 @@ class Writer(Reader, ABC):
     def put_note(self, name: str, value: Any) -> None:
         """Keep a small JSON value in the graph."""
         self.put_nodes("Meta", pl.DataFrame({"id": [name], "value": [json.dumps(jsonable(value))]}))
+
+    def remove_results(self) -> None:
+        """Drop the notes named `result.*`, which may quote posts that are no longer in the graph."""
+        names = self.nodes("Meta", "id")["id"]
+        self.remove_nodes("Meta", names.filter(names.str.starts_with("result.")))
 
     @abstractmethod
     def replace_states(self, states: pl.DataFrame, interval: str) -> None:

@@ -8,9 +8,10 @@ from graphsvc.cli import jobs, options
 
 @click.command("infer")
 @jobs.infer_options
+@click.option("--incremental", is_flag=True, help="Redo only the States near what is new.")
 @options.db
 @options.as_json
-def command(db: str, form: str | None, **settings: Any) -> None:
+def command(incremental: bool, db: str, form: str | None, **settings: Any) -> None:
     """Score new posts, and infer each user's emotions per interval.
 
     Replaces the graph's States. A setting left out keeps its value from the last run.
@@ -18,9 +19,9 @@ def command(db: str, form: str | None, **settings: Any) -> None:
     from graphsvc.cli import output
 
     with graphsvc.open(db, create=False) as graph, output.progress_bars() as progress:
-        run = graph.infer(progress=progress, **settings)
+        run = (graph.refresh if incremental else graph.infer)(progress=progress, **settings)
+    if run is None:
+        output.print_result({"skipped": "nothing new"}, form, "Nothing is new.")
+        return
     jobs.warn_of_run(run)
-    if form:
-        output.print_json(run)
-    else:
-        click.echo(jobs.describe_run(run))
+    output.print_result(run, form, jobs.describe_run(run))

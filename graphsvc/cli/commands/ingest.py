@@ -26,7 +26,4 @@ def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) 
     with graphsvc.open(db) as graph, output.progress_bars() as progress:
         result = graph.ingest(*files, progress=progress, **settings)
     jobs.warn_of_skipped(result)
-    if form:
-        output.print_json(result)
-    else:
-        click.echo(jobs.describe_ingest(result))
+    output.print_result(result, form, jobs.describe_ingest(result))
