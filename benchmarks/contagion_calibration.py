@@ -23,6 +23,9 @@ WORLDS = {
     "lasting personal moods only": World(mood=0.15),
     "planted 0.10, true labels": World(**PLANTED, flipped=0),
     "planted 0.10, noisy labels": World(**PLANTED),
+    "planted 0.40, anger often read as disgust (600 users, 30 days)": World(
+        600, 30, base=0.15, flipped=0, confused=0.7, effect=(0.4, 0, 0, 0, 0, 0)
+    ),
     "near-permanent circle shocks (600 users, 30 days)": World(600, 30, circle=0.25, persistence=0.98),
     "shocks to tied pairs (600 users, 30 days)": World(600, 30, follows=1, pair=0.2),
     "hubs, moods and community shocks (600 users, 30 days)": World(

@@ -28,6 +28,7 @@ class World:
     base: float = 0.3
     silent: float = 0.3
     flipped: float = 0.1  # chance that a post's label is wrong
+    confused: float = 0  # chance that an angry post is labelled with disgust too
     homophily: float = 0  # fixed levels, alike within circles and communities
     news: float = 0
     community: float = 0
@@ -92,6 +93,8 @@ def simulate(world: World, seed: int) -> tuple[Panel, Ties]:
         )
         labels = rng.random((len(author), K), np.float32) < p[author]
         recent = mean @ (labels - world.base)
+        if world.confused:
+            labels[:, 1] |= labels[:, 0] & (rng.random(len(author)) < world.confused)
         shares[day] = mean @ (labels ^ (rng.random(labels.shape, np.float32) < world.flipped))
     user, day = np.nonzero(posts.T)
     return Panel(users, user, day, posts[day, user], shares[day, user]), make_ties(source, target, since)

@@ -85,6 +85,12 @@ class Study:
         (simultaneous,) = self.fit(self.exposure_at(self.feeds, lag=0))
         return (tied - untied).estimate(), (self.slope - simultaneous).estimate()
 
+    def apart_from(self, k: int, others: list[int]) -> Estimate:
+        """The effect of emotion k alone, with the other emotions held equal in the user and their ties."""
+        arrays = self.outcome, self.exposure, *self.own_past
+        controls = [past[:, [k]] for past in self.own_past] + [a[:, [j]] for a in arrays for j in others]
+        return self.regression.slopes(self.outcome[:, [k]], [self.exposure[:, [k]]], controls)[0].estimate()
+
     def data(self) -> dict[str, int]:
         panel = self.panel
         return {
@@ -118,12 +124,15 @@ def headline(study: Study) -> dict[str, Any]:
     p = np.ones(len(EMOTIONS)) if shortfall else holm(tests.max(0))
     bar = LEVEL / max(int((p >= LEVEL).sum()), 1)  # where Holm's steps stopped
     margins = np.stack([effect.margin, two_hops.margin, timing.margin])
+    shadows = _shadows(study, effect, passed=p < LEVEL)
     emotions = []
     for k, emotion in enumerate(EMOTIONS):
         if shortfall:
             spreads, reason = None, shortfall
         elif np.ptp(study.panel.shares[:, k]) == 0:
             spreads, reason = None, f"The share of {emotion} never varies."
+        elif k in shadows:
+            spreads, reason = shadows[k]
         else:
             spreads, reason = _verdict(emotion, (tests[:, k] >= bar) & (p[k] >= LEVEL), margins[:, k])
         emotions.append(
@@ -140,6 +149,29 @@ def headline(study: Study) -> dict[str, Any]:
             }
         )
     return {"summary": shortfall or _summary(emotions), "data": data, "emotions": emotions}
+
+
+def _shadows(study: Study, effect: Estimate, passed: np.ndarray) -> dict[int, tuple[bool | None, str]]:
+    """Verdicts for the emotions that pass only by going with a stronger one.
+
+    A text model reads some anger as disgust, for one. An effect of an emotion's own stays whole when the
+    stronger emotions are held equal, while a borrowed one mostly goes.
+    """
+    kept: list[int] = []
+    shadows: dict[int, tuple[bool | None, str]] = {}
+    for k in sorted(np.flatnonzero(passed).tolist(), key=lambda k: -effect.value[k] / effect.error[k]):
+        own = study.apart_from(k, kept)
+        # Without an estimate it is fixed by the others, so no one of them is more real than it is.
+        if not kept or np.isnan(own.value[0]) or own.value[0] > max(own.margin[0], effect.value[k] / 2):
+            kept.append(k)
+            continue
+        name, stronger = EMOTIONS[k], _listed([EMOTIONS[j] for j in kept])
+        shadows[k] = (
+            False if own.margin[0] <= WIDEST_MARGIN else None,
+            f"{name.capitalize()} passes the three tests, but keeps no clear effect of its own once {stronger} "
+            "is allowed for. Their shares rise and fall with each other.",
+        )
+    return shadows
 
 
 def _shortfall(data: dict[str, int]) -> str | None:
@@ -190,5 +222,9 @@ def _summary(emotions: list[dict[str, Any]]) -> str:
     said = []
     for spreads, sentence in sentences.items():
         if names := [row["emotion"] for row in emotions if row["spreads"] is spreads]:
-            said.append(sentence.format(" and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))))
+            said.append(sentence.format(_listed(names)))
     return " ".join(said)
+
+
+def _listed(names: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))

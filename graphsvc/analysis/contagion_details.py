@@ -66,9 +66,7 @@ def followed_by(study: Study) -> list[list[dict[str, Any]]]:
         estimates.append(
             study.regression.slopes(study.outcome, [exposure], [*study.own_past, past])[0].estimate()
         )
-    above = np.stack([estimate.p_above_zero for estimate in estimates])
-    known = np.isfinite([estimate.value for estimate in estimates])
-    clear = holm(np.where(known, 2 * np.minimum(above, 1 - above), 1)) < LEVEL
+    clear = holm(np.stack([estimate.p for estimate in estimates])) < LEVEL
     return [
         [{"emotion": EMOTIONS[j], **estimates[k].row(j), "clear": bool(clear[k, j])} for j in EACH]
         for k in EACH

@@ -78,6 +78,11 @@ class Estimate:
         """One-sided; 1 where there is no estimate."""
         return np.nan_to_num(special.stdtr(self.freedom, -self.value / self.error), nan=1)
 
+    @property
+    def p(self) -> Floats:
+        """Two-sided; 1 where there is no estimate."""
+        return np.nan_to_num(2 * special.stdtr(self.freedom, -np.abs(self.value) / self.error), nan=1)
+
     def row(self, k: int) -> dict[str, Any]:
         value, margin = float(self.value[k]), float(self.margin[k])
         numbers = {"effect": value, "low": value - margin, "high": value + margin}

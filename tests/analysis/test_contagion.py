@@ -62,6 +62,13 @@ def test_a_mood_shared_by_pairs_is_stopped_by_timing_alone():
     assert anger["spreads"] is False and "same interval" in anger["reason"]
 
 
+def test_an_emotion_does_not_spread_by_being_confused_with_one_that_does():
+    world = World(800, 40, base=0.15, flipped=0, confused=0.8, effect=(0.5, 0, 0.3, 0, 0, 0))
+    rows = headline(Study(*simulate(world, SEED)))["emotions"]
+    assert [row["spreads"] for row in rows] == [True, False, True, False, False, False]
+    assert rows[1]["p"] < 0.05 and "once anger" in rows[1]["reason"]
+
+
 def test_the_timing_test_is_centred_when_users_are_independent():
     rows = headline(Study(*simulate(World(1000, 40), SEED)))["emotions"]
     assert np.mean([row["beyond_same_time"]["effect"] for row in rows]) == pytest.approx(0, abs=0.02)

@@ -17,7 +17,7 @@ from graphsvc.errors import NotFoundError
 from graphsvc.pipeline.bursts import bursts
 from graphsvc.pipeline.communities import communities
 from graphsvc.pipeline.contagion import contagion
-from graphsvc.pipeline.findings import kept_findings, refresh_findings
+from graphsvc.plain import jsonable
 from graphsvc.vocabulary import EMOTIONS
 from tests.shared_data import shared
 
@@ -47,9 +47,13 @@ def load(graph):
     graph.infer(interval="1d", text_model="fast")
 
 
-def test_findings_are_made_and_kept_until_the_next_run(graph):
+def findings(graph):
+    return {job.__name__: jsonable(job(graph.store)) for job in (contagion, bursts, communities)}
+
+
+def test_what_was_planted_in_the_posts_is_found(graph):
     load(graph)
-    found = refresh_findings(graph.store)
+    found = findings(graph)
 
     anger = found["contagion"]["emotions"][0]
     assert [row["emotion"] for row in found["contagion"]["emotions"] if row["spreads"]] == ["anger"]
@@ -71,20 +75,14 @@ def test_findings_are_made_and_kept_until_the_next_run(graph):
         list(stored.values())
     ).tolist()
 
-    with graph.store.reading() as reader:
-        assert kept_findings(reader) == found
-    graph.infer(interval="1w")
-    with graph.store.reading() as reader:
-        assert kept_findings(reader) is None
-
 
 def test_a_graph_with_next_to_nothing(graph):
-    for job in (contagion, bursts, communities, refresh_findings):
+    for job in (contagion, bursts, communities):
         with pytest.raises(NotFoundError, match="graphsvc infer"):
             job(graph.store)
     graph.ingest(pl.DataFrame({"id": ["1"], "user": ["a"], "time": [START], "text": ["What a happy day"]}))
     graph.infer(text_model="fast")
-    found = refresh_findings(graph.store)
+    found = findings(graph)
     assert [row["spreads"] for row in found["contagion"]["emotions"]] == [None] * 6
     assert found["bursts"] == {"found": 0, "bursts": []}
     assert found["communities"] == {"found": 0, "communities": []}

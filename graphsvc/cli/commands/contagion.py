@@ -117,6 +117,7 @@ def print_details(result: dict[str, Any]) -> None:
                 for row in judged
                 if row["spreads"]
                 for user in row[ranking][:3]
+                if user["effect"] > row["effect"] + 0.01  # else nobody stands out
             ],
         )
     _print_observations(result["observations"])
