@@ -1,0 +1,23 @@
+// The share of each community's posts at each intensity, and its commonest one besides neutral.
+// Users outside any community, or everyone until `graphsvc communities` has run, form a row without a number.
+// $since: time = 1900-01-01
+// $until: time = 9999-01-01
+// $limit: count = 50
+MATCH (u:User)-[:POSTED]->(p:Post)
+WHERE p.intensity IS NOT NULL AND p.kind <> 'repost' AND p.time >= $since AND p.time < $until
+WITH u.community AS community, count(*) AS posts,
+     avg(CASE WHEN p.intensity = 'strongly_negative' THEN 1.0 ELSE 0.0 END) AS strongly_negative,
+     avg(CASE WHEN p.intensity = 'negative' THEN 1.0 ELSE 0.0 END) AS negative,
+     avg(CASE WHEN p.intensity = 'neutral' THEN 1.0 ELSE 0.0 END) AS neutral,
+     avg(CASE WHEN p.intensity = 'positive' THEN 1.0 ELSE 0.0 END) AS positive,
+     avg(CASE WHEN p.intensity = 'strongly_positive' THEN 1.0 ELSE 0.0 END) AS strongly_positive
+RETURN community, posts,
+       CASE
+         WHEN strongly_negative + negative + positive + strongly_positive = 0 THEN 'neutral'
+         WHEN positive >= negative AND positive >= strongly_negative AND positive >= strongly_positive THEN 'positive'
+         WHEN negative >= strongly_negative AND negative >= strongly_positive THEN 'negative'
+         WHEN strongly_positive >= strongly_negative THEN 'strongly_positive'
+         ELSE 'strongly_negative'
+       END AS intensity,
+       strongly_negative, negative, neutral, positive, strongly_positive
+ORDER BY posts DESC, community LIMIT $limit
