@@ -125,6 +125,9 @@ class Matcher:
                     found[name] = present[0]
         return found
 
+    def fits(self, header: Sequence[str]) -> bool:
+        return any(self._positions(shape, header).keys() >= set(shape.required) for shape in self.shapes)
+
     def find(self, name: str, rows: Iterable[Sequence[str]]) -> tuple[int, Layout]:
         """The header's place among `rows`, and its layout."""
         closest: tuple[tuple[float, int], int, Layout] | None = None
@@ -133,6 +136,8 @@ class Matcher:
             for shape in self.shapes:
                 layout = Layout(shape, header, self._positions(shape, header))
                 share = sum(column in layout.positions for column in shape.required) / len(shape.required)
+                if shape is EDGE_TABLE and self._holds_posts(header):
+                    continue
                 if share == 1:
                     return index, self._checked(name, layout)
                 score = (share, len(layout.positions))
@@ -141,6 +146,12 @@ class Matcher:
         if closest is None:
             raise Unrecognised(f"{name} is empty.")
         raise self._lacking(name, closest[2])
+
+    def _holds_posts(self, header: Sequence[str]) -> bool:
+        """Posts that lack a column are not edges for having `source` (the client) and `to`."""
+        found = self._positions(POST_TABLE, header)
+        ends = {self.mapping.get(end, end) for end in EDGE_TABLE.required}
+        return "text" in found and "user" in found and not set(map(_key, ends)) <= set(map(_key, header))
 
     def _checked(self, name: str, layout: Layout) -> Layout:
         for ours in () if layout.shape.exact else layout.shape.optional:
@@ -158,8 +169,9 @@ class Matcher:
             f"The {layout.shape.name} need {', '.join(layout.shape.required)}; "
             f"if a column has another name, add --map {missing[0]}=NAME."
         )
-        near = len(missing) == 1 and ("text" in layout.positions or layout.shape is EDGE_TABLE)
-        return MissingColumns(message) if near and len(layout.header) > 1 else Unrecognised(message)
+        ends = set(EDGE_TABLE.required) & set(map(_key, layout.header)) if layout.shape is EDGE_TABLE else ()
+        near = len(missing) == 1 and ("text" in layout.positions or ends) and len(layout.header) > 1
+        return MissingColumns(message) if near else Unrecognised(message)
 
 
 def _listing(layout: Layout) -> str:

@@ -25,7 +25,8 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
     parser = Parser(stream.name, layout, _separator(top[index]), line=index + 2)
     blocks = stream.lines()
     first = "".join(next(blocks, "").split("\n", index + 1)[index + 1 :])
-    for block in chain([first], blocks):
+    yield Piece(layout, parser.table([]))
+    for block in filter(None, chain([first], blocks)):
         yield parser.parse(block)
     if parser.rest:
         yield parser.row_by_row(parser.rest, last=True)
@@ -35,7 +36,7 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
 
 def _separator(line: str) -> str:
     """Of a header. One with a single name gets a separator that no text holds."""
-    outline = re.sub(f"[^{SEPARATORS}]+", "x", re.sub(r'"[^"]*"', "x", line))[:200]
+    outline = re.sub(f"[^{SEPARATORS}]+", "x", re.sub(r'"[^"]*"|\([^()]*\)', "x", line))[:200]
     return csv.Sniffer().sniff(outline, SEPARATORS).delimiter if outline.strip("x") else "\x1f"
 
 
@@ -77,6 +78,9 @@ class Parser:
             if inside[-1]:
                 rest, rows = rows["raw"][-1] + "\n", rows.head(-1)
         rows = rows.filter(pl.col("raw") != "")
+        if rows.is_empty() and not rest:
+            self.line += len(lines)
+            return Piece(self.layout, self.table([]))
         # Beyond these the pattern outgrows the regex engine, or a quote was never closed.
         if rows.is_empty() or self.width != len(self.layout.header) or self.width > 300:
             return None

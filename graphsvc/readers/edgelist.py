@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 import polars as pl
 
@@ -10,49 +11,62 @@ from graphsvc.readers.columns import EDGE_TABLE, Layout, Matcher, Piece
 from graphsvc.readers.files import UNDECODED, Stream
 from graphsvc.readers.reasons import Reason, skip
 
-COMMENT = r"\s*(#|%|//|```|$)"
-GAP = r"[\s,;]+"
-NUMBER = r"[-+]?\d*\.?\d+(?:[eE][-+]?\d+)?"
-NUMBERED = rf"\s*\d+{GAP}\d+({GAP}({NUMBER}|RT|MT|RE)){{0,3}}({GAP}\{{.*\}})?[\s,;]*"
-NAMED = rf"\s*[^\s,;\"]+\s+[^\s,;\"]+(\s+{NUMBER}){{0,2}}(\s+\{{.*\}})?\s*"
-# SNAP's names for the first column, where they are not in a comment.
-HEADER = r"(?i)\s*(source|src|from)\w*\s+(target|dst|to)"
+COMMENT = r'^[\s"]*(#|%|//)|^[\s,;]*$'
+HEADER = r"(?i)^\s*(source|src|from)\w* +(target|dst|to)"
+NODE = r"\d+(\.0)?"
+NUMBERED = rf'^\s*"?{NODE}"?[\s,;]+"?{NODE}"?([\s,;]|$)'
+# After the nodes: numbers, the Higgs data's kinds of activity, NetworkX's attributes.
+TAIL = r'([-+\d.,;eE"\s]|RT|MT|RE)*(\{.*\})?\s*$'
+NAMED = r'^\s*[^\s,;"]+\s+[^\s,;"]+(\s|$)'
+SAMPLE_LINES = 500
 
 
 def _sample(stream: Stream) -> list[str]:
-    lines = stream.start.split("\n")[:500]
-    return [line for line in (lines[:-1] if len(lines) == 500 else lines) if not re.match(COMMENT, line)]
+    lines = stream.start.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]
+    return [line[:1000] for line in lines if not re.match(COMMENT, line)]
 
 
-def is_edge_list(stream: Stream) -> bool:
-    """Named nodes could be any words, so they need a file name or attributes that say so."""
+def _mostly(pattern: str, texts: list[str]) -> bool:
+    return sum(bool(re.match(pattern, text)) for text in texts) > len(texts) / 2
+
+
+def is_edge_list(stream: Stream, matcher: Matcher) -> bool:
+    """Named nodes could be any words, so they need a header, a file name or attributes that say so."""
     lines = _sample(stream)
-    if not lines or (re.match(HEADER, lines[0]) and "\t" in lines[0]):
-        return False
-    if re.match(HEADER, lines[0]):
-        return True
+    if not lines or re.match(HEADER, lines[0]):
+        return bool(lines)
+    if _mostly(NUMBERED + TAIL, lines):
+        above = takewhile(lambda line: not re.match(NUMBERED, line), lines)
+        return not any(re.search(r"[^\s,;|] *[,;\t|]\s*[^\s,;|]", line) for line in above)  # a table's header
     said = re.search(r"\.(edge_?list|edges|ncol|el)\b|edge\w*\.txt", stream.file.basename) or "{'" in lines[0]
-    pattern = f"{NUMBERED}|{NAMED}" if said else NUMBERED
-    fits = [bool(re.fullmatch(pattern, line[:1000])) for line in lines]
-    # Above the numbers, a line with separators is a table's header, and one without is a title.
-    header = any(re.search("[,;\t|]", line) for line in lines[: fits.index(True)]) if any(fits) else True
-    return not header and sum(fits) > len(fits) / 2
+    return bool(said) and _mostly(NAMED + TAIL, lines) and not matcher.fits(lines[0].split("\t"))
+
+
+def _cells(raw: pl.Series) -> pl.Series:
+    """White space parts the cells, as does a comma or semicolon that comes right after the first."""
+    text = pl.col("raw")
+    if not raw.str.contains(r'[,;"{]|\t.* ').any():
+        return raw.str.extract_all(r"\S+")
+    text = text.str.replace(r"\{.*", "").str.replace_all('"', "").str.strip_chars()
+    cells = pl.coalesce(
+        pl.when(text.str.contains(r"^[^\s,;]+;")).then(text.str.split(";")),
+        pl.when(text.str.contains(r"^[^\s,;]+,")).then(text.str.split(",")),
+        pl.when(text.str.contains(r"^\S+\t\S+\t")).then(text.str.split("\t")),
+        text.str.extract_all(r"\S+"),
+    )
+    return raw.to_frame("raw").select(cells).to_series()
 
 
 def _roles(stream: Stream, matcher: Matcher, lines: list[str]) -> dict[str, int]:
     """What the columns after the nodes hold, told from their values. `--map` counts columns from 1."""
-    rows = [re.split(GAP, line.partition("{")[0].strip(" \t,;")) for line in lines]
-    width = sorted(map(len, rows))[len(rows) // 2]
+    rows = _cells(pl.Series("raw", lines)).to_list()
+    width = max(2, sorted(map(len, rows))[len(rows) // 2])
     roles = {"source": 0, "target": 1}
     for place in range(2, width):
-        cells = [row[place] for row in rows if len(row) > place]
-        if sum(cell.isalpha() for cell in cells) > len(cells) / 2:
-            roles.setdefault("type", place)
-        elif sum(bool(re.fullmatch(r"\d{9,13}(\.\d+)?", cell)) for cell in cells) > len(cells) / 2:
-            roles.setdefault("time", place)
-        else:
-            roles.setdefault("weight", place)
-    roles.setdefault("weight", max(width, 2))
+        cells = [row[place].strip() for row in rows if len(row) > place]
+        timed = _mostly(r"\d{9,13}(\.\d+)?$|\d{4}-\d\d-", cells)
+        roles.setdefault("time" if timed else "type" if _mostly("[A-Za-z]+$", cells) else "weight", place)
+    roles.setdefault("weight", width)
     for ours in (*EDGE_TABLE.required, *EDGE_TABLE.optional):
         if (theirs := matcher.mapping.get(ours)) == "" and ours in EDGE_TABLE.optional:
             roles.pop(ours, None)
@@ -61,35 +75,33 @@ def _roles(stream: Stream, matcher: Matcher, lines: list[str]) -> dict[str, int]
                 raise InputError(f"{stream.name} has no column {theirs}: it has {width}, counted from 1.")
             roles = {name: at for name, at in roles.items() if at != int(theirs) - 1 or at < 2}
             roles[ours] = int(theirs) - 1
+    if roles["source"] == roles["target"]:
+        raise InputError(f"To reverse the edges of {stream.name}, give both --map source=2 --map target=1.")
     return roles
 
 
 def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
     sample = _sample(stream)
     roles = _roles(stream, matcher, sample)
-    numbered = sum(bool(re.match(rf"\s*\d+{GAP}\d", line)) for line in sample) > 0.9 * len(sample) - 1
-    numbered = numbered and any(re.fullmatch(NUMBERED, line[:1000]) for line in sample)
+    # Among numbered nodes, a line of words is a title or damage.
+    pair = NUMBERED if _mostly(NUMBERED, sample) else NAMED
     kind = re.search("retweet|reply|mention", stream.file.basename)
     layout = Layout(EDGE_TABLE, [f"column {n + 1}" for n in range(max(roles.values()) + 1)], roles)
     raw, line = pl.col("raw"), 1
-    cells = pl.col("cells").list
     for block in stream.lines():
         block = block if block.isascii() else UNDECODED.sub("\ufffd", block)
         rows = pl.Series("raw", [block[:-1]]).str.split("\n").explode(empty_as_null=False).to_frame()
         rows = rows.with_columns(line=pl.int_range(line, line + pl.len()))
         line += len(rows)
-        rows = rows.filter(~raw.str.contains(f"^{COMMENT}"), ~raw.str.contains(f"^(?:{HEADER})"))
-        words = raw.str.extract_all(r"[^\s,;]+")
-        if attributes := "{" in block:
-            words = raw.str.replace(r"\{.*", "").str.extract_all(r"[^\s,;]+")
-        whole = raw.str.contains(rf"^\s*\d+{GAP}\d+({GAP}|$)" if numbered else r"\S\s+\S")
-        whole &= ~raw.str.contains(r"\{[^}]*$|\x{fffd}")
-        skipped = [skip(at, Reason.BAD_ROW, text) for text, at in rows.filter(~whole).rows()]
-        rows = rows.filter(whole).with_columns(cells=words)
-        rows = rows.select("raw", "line", **{n: cells.get(at, null_on_oob=True) for n, at in roles.items()})
-        if attributes and "weight" in roles:
+        rows = rows.filter(~raw.str.contains(COMMENT), ~raw.str.contains(HEADER))
+        rows = rows.with_columns(whole=raw.str.contains(pair) & ~raw.str.contains(r"\{[^}]*$|\x{fffd}"))
+        skipped = [skip(at, Reason.BAD_ROW, text) for text, at, _ in rows.filter(~pl.col("whole")).rows()]
+        rows = rows.filter("whole").drop("whole")
+        cells = _cells(rows["raw"]).list
+        rows = rows.with_columns(**{name: cells.get(at, null_on_oob=True) for name, at in roles.items()})
+        if "{" in block and "weight" in roles:
             rows = rows.with_columns(
-                weight=pl.coalesce(raw.str.extract(r"""weight["']: *([^,}]+)"""), "weight")
+                weight=pl.coalesce(raw.str.extract(r"""['"]weight["']: *([^,}]+)"""), "weight")
             )
         if kind and "type" not in roles:
             rows = rows.with_columns(type=pl.lit(kind[0]))

@@ -68,13 +68,13 @@ def frame_pieces(name: str, frame: Any, matcher: Matcher) -> Iterator[Piece]:
     """Rows are numbered from 1."""
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
-    polars = isinstance(frame, pl.DataFrame)
+    polars = type(frame).__module__.startswith("polars")
     if not polars and not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
         raise InputError(f"Expected a path, or a Polars or pandas frame, not {type(frame).__name__}.")
     if not polars and any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     _, layout = matcher.find(name, [[str(column) for column in frame.columns]])
-    for start in range(0, len(frame), limits.BATCH_ROWS):
+    for start in range(0, len(frame) or 1, limits.BATCH_ROWS):
         end = min(start + limits.BATCH_ROWS, len(frame))
         columns = {
             ours: _texts(frame.to_series(place).slice(start, end - start))
@@ -88,7 +88,7 @@ def frame_pieces(name: str, frame: Any, matcher: Matcher) -> Iterator[Piece]:
 def _pandas(column: Any) -> pl.Series:
     if column.dtype == object:  # may mix types
         return spelled(column.where(column.notna(), None))
-    return _texts(pl.from_pandas(column))
+    return _texts(pl.Series(pl.from_pandas(column)))
 
 
 def parquet_pieces(name: str, handle: IO[bytes], matcher: Matcher) -> Iterator[Piece]:
@@ -100,6 +100,7 @@ def parquet_pieces(name: str, handle: IO[bytes], matcher: Matcher) -> Iterator[P
         header = file.schema_arrow.names
         _, layout = matcher.find(name, [header])
         wanted = [header[place] for place in sorted(set(layout.positions.values()))]
+        yield row_piece(layout, [], [])
         line = 1
         for rows in file.iter_batches(limits.BATCH_ROWS // 4, columns=wanted):
             columns = {ours: _texts(pl.Series(rows[header[at]])) for ours, at in layout.positions.items()}
@@ -140,6 +141,7 @@ def workbook_pieces(name: str, handle: IO[bytes], matcher: Matcher) -> Iterator[
                 refusals.append(refusal)
                 continue
             line, rows = index + 2, chain(top[index + 1 :], rows)
+            yield row_piece(layout, [], [])
             while some := list(islice(rows, limits.BATCH_ROWS // 4)):
                 yield row_piece(layout, some, range(line, line + len(some)))
                 line += len(some)

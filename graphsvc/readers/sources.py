@@ -18,6 +18,10 @@ from graphsvc.readers.reasons import Reason, skip
 from graphsvc.readers.times import DateOrder
 
 FRAME = "the frame"
+# Files that are not even opened when they lie in a folder or archive.
+NOT_DATA = re.compile(
+    r"^readme|\.(md|rst|html?|css|svg|py|r|ipynb|pdf|docx?|odt|jpe?g|png|gif|webp|mp[34]|mov)$"
+)
 Source = Any  # a path to a file, folder or archive; "-" for standard input; a Polars or pandas frame
 
 
@@ -88,6 +92,17 @@ def _usable(name: str, batches: Iterable[Batch]) -> Iterator[Batch]:
         raise InputError(f"{name} has no usable row. The first is line {line}: {reason}: {raw[:120]!r}")
 
 
+def _with_rows(name: str, parts: Iterable[Batch | Piece]) -> Iterator[Batch | Piece]:
+    """A network may have no edges, but a header alone is not a table of posts."""
+    found = False
+    for part in parts:
+        if isinstance(part, Batch) or part.layout.shape is EDGE_TABLE or len(part.rows) or part.skipped:
+            found = True
+            yield part
+    if not found:
+        raise Unrecognised(f"{name} has column names but no rows.")
+
+
 class _Walk:
     """Yields each file's name with its parts: pieces of a table, or batches of a platform's records."""
 
@@ -96,7 +111,8 @@ class _Walk:
 
     def source(self, source: Source) -> Iterator[tuple[str, Batch | Piece]]:
         if not isinstance(source, str | os.PathLike):
-            yield from ((FRAME, piece) for piece in frames.frame_pieces(FRAME, source, self.matcher))
+            pieces = frames.frame_pieces(FRAME, source, self.matcher)
+            yield from ((FRAME, piece) for piece in _with_rows(FRAME, pieces))
         elif isinstance(found := files.locate(source), File):
             yield from self.file(found, depth=0)
         else:
@@ -106,14 +122,16 @@ class _Walk:
         refusals = []
         for file in members:
             try:
+                if NOT_DATA.search(file.basename):
+                    raise Unrecognised("")
                 yield from self.file(file, depth)
             except Unrecognised as refusal:
                 refusals.append(refusal)
                 passed = pl.DataFrame([skip(0, Reason.OTHER_FILE)], SKIPPED, orient="row")
                 yield file.name, Batch(file.name, skipped=passed)
         if len(refusals) == len(members):
-            detail = f" {refusals[0]}" if refusals else ""
-            raise Unrecognised(f"{name} holds no file that graphsvc can read.{detail}")
+            detail = next(filter(None, map(str, refusals)), "")
+            raise Unrecognised(f"{name} holds no file that graphsvc can read. {detail}".strip())
 
     def file(self, file: File, depth: int) -> Iterator[tuple[str, Batch | Piece]]:
         with file.open(self.encoding) as stream, ExitStack() as stack:
@@ -133,14 +151,14 @@ class _Walk:
                 parts = frames.parquet_pieces(name, stack.enter_context(stream.seekable()), self.matcher)
             else:
                 parts = self.text(stream)
-            yield from ((name, part) for part in parts)
+            yield from ((name, part) for part in _with_rows(name, parts))
 
     def text(self, stream: Stream) -> Iterable[Batch | Piece]:
         if not stream.start.strip():
             raise Unrecognised(f"{stream.name} is {'cut off' if stream.bytes.cut_off else 'empty'}.")
         if jsonstream.is_json(stream.start):
             return platforms.from_json(stream, self.matcher, self.tables_only)
-        if not self.tables_only and edgelist.is_edge_list(stream):
+        if not self.tables_only and edgelist.is_edge_list(stream, self.matcher):
             return edgelist.pieces(stream, self.matcher)
         if re.search("[\0-\x08].{0,20}[\0-\x08\ufffd].{0,20}[\0-\x08]", stream.start[:300], re.DOTALL):
             raise Unrecognised(f"{stream.name} is not in a format that graphsvc reads.")

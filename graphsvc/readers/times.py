@@ -18,7 +18,7 @@ CLOCK = (
     r"\s*(?:(?<half>[ap])\.?m\b\.?)?"
     rf"\s*(?:(?<zone>{'|'.join(ZONES)})\b)?(?:\s*(?<sign>[+-])(?<east>\d\d?):?(?<past>\d\d)?\b)?"
     r"(?:\s*(?:\([a-z ]+\)|\[[a-z_/]+\]|utc))?"
-)
+).replace(r"\d", "[0-9]")
 WEEKDAY = r"\b(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b\.?"
 MONTH = rf"(?<month>{'|'.join(MONTHS)})[a-z]*\.?"
 DAY, YEAR = r"(?<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?<year>\d{4}|\d\d)"
@@ -60,6 +60,7 @@ def _spelled(texts: pl.Series) -> pl.DataFrame:
     text = pl.col("text")
     compact = r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)(z?)$"
     tidy = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace(compact, "$1 $2:$3:$4")
+    tidy = tidy.str.replace(r" (\d\d?) ?([ap]m)\b", " $1:00 $2")
     frame = texts.to_frame("text").with_columns(tidy=tidy).with_columns(number=_number(pl.col("tidy")))
     date = pl.col("tidy").str.replace(CLOCK, " ").str.replace(WEEKDAY, "").str.replace_all("[ ,·]+", " ")
     frame = frame.with_columns(
@@ -80,7 +81,7 @@ def _spelled(texts: pl.Series) -> pl.DataFrame:
 def _date(dates: pl.Series, pattern: str) -> pl.Series:
     """Microseconds since 1970 of the dates that match."""
     year = pl.col("year").cast(pl.Int32, strict=False)
-    year = pl.when(year < 70).then(year + 2000).when(year < 100).then(year + 1900).otherwise(year)
+    year = pl.when(pl.col("year").str.len_bytes() == 2).then((year + 30) % 100 + 1970).otherwise(year)
     month = pl.col("month").replace({name: str(number) for number, name in enumerate(MONTHS, 1)})
     date = pl.format("{}-{}-{}", year, month, "day").str.to_date("%Y-%m-%d", strict=False)
     return dates.str.extract_groups(pattern).struct.unnest().select(date.dt.epoch("us")).to_series()

@@ -76,7 +76,7 @@ def parse_languages(text: pl.Expr) -> pl.Expr:
 
 
 def parse_numbers(text: pl.Expr, decimal_comma: bool) -> pl.Expr:
-    text = text.str.normalize("NFKC").str.replace_all(r"[\s'’]", "")
+    text = present(text).str.normalize("NFKC").str.replace_all(r"[\s'’]", "")
     point, group = (",", r"\.") if decimal_comma else (r"\.", ",")
     grouped = text.str.contains(rf"^[1-9]\d{{0,2}}({group}\d{{3}})+({point}\d*)?$")
     text = pl.when(grouped).then(text.str.replace_all(group, "")).otherwise(text)
