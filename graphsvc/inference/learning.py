@@ -21,7 +21,7 @@ from graphsvc.inference.features import (
 from graphsvc.inference.label_tree import build_tree, fit_couplings
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array
-from graphsvc.inference.odds import add_up, logit, message, sigmoid
+from graphsvc.inference.odds import add_up, influence, logit, message, sigmoid
 from graphsvc.inference.propagation import propagate
 from graphsvc.inference.sample import Sample
 
@@ -123,7 +123,7 @@ def _fit_labels(start: Model, sample: Sample) -> Model:
     design = _design(np.dstack([sample.own[rows], np.zeros((len(rows), k, len(LINK_KINDS))), others]))
     model, weights = start, penalty.mean.copy()
     for _ in range(MOST_STEPS):
-        local, expected, heard = (part[rows] for part in held_out(model, sample, links))
+        local, expected, heard = held_out(model, sample, links, sample.lesson)
         design[:, :, cuts[0] : cuts[1]] = heard.transpose(1, 0, 2)
         variance = np.where(np.isnan(labels), 0, expected * (1 - expected))
         step = penalty.step(design, np.nan_to_num(labels - expected).T, variance.T, weights)
@@ -138,28 +138,32 @@ def _fit_labels(start: Model, sample: Sample) -> Model:
     return model
 
 
-def held_out(model: Model, sample: Sample, links: Links) -> tuple[Array, Array, Array]:
-    """For each state with its own labels hidden: its probabilities before and after hearing its
-    neighbours (n, k), and how far those lie above their priors (n, k, kinds).
+def held_out(model: Model, sample: Sample, links: Links, wanted: Array) -> tuple[Array, Array, Array]:
+    """For each state in a mask, with its own labels hidden: its probabilities before and after hearing
+    its neighbours (rows, k), and how far those lie above their priors (rows, k, kinds).
 
     Neighbours speak without their baselines and label trees, through which a state would hear itself.
     """
-    terms = sample.own * model.own
-    field = logit(sample.prior) + terms.sum(axis=2) + sample.text_excess @ model.across.T
-    spoken = clamp(field - terms[:, :, -len(BASELINES) :].sum(axis=2), sample.known)
-    marginals = propagate(spoken, links.pairs, model.couplings(links), centre=sample.prior).marginals
-    incoming = links.both_ways()
+    prior, own, split = sample.prior.astype(np.float32), model.own.astype(np.float32), -len(BASELINES)
+    plain = logit(prior) + sample.text_excess @ model.across.T
+    plain += np.einsum("nkf,kf->nk", sample.own[:, :, :split], own[:, :split])
+    field = plain[wanted] + np.einsum("nkf,kf->nk", sample.own[wanted, :, split:], own[:, split:])
+    marginals = propagate(
+        clamp(plain, sample.known), links.pairs, model.couplings(links), centre=prior
+    ).marginals
+
+    incoming = links.towards(wanted)
     receiver, sender = incoming.pairs.T
-    weight = np.exp(model.couplings(incoming))
-    sent = message(marginals[receiver], marginals[sender], weight)
-    cavity = marginals[sender] / (
-        marginals[sender] + np.roll(sent, len(links.pairs), 0) * (1 - marginals[sender])
-    )
-    centred = message(sample.prior[receiver], sample.prior[sender], weight)
-    informed = field + add_up(receiver, np.log(sent / centred), len(field))
+    coupling = model.couplings(incoming)
+    sent = influence(marginals, prior, receiver, sender, coupling)
+    informed = field + add_up(receiver, sent, len(prior))[wanted]
     tree = model.tree, model.tree_coupling, sigmoid(field)
-    expected = propagate(informed, links.pairs[:0], weight[:0], tree=tree).marginals
-    return tree[2], expected.astype(float), incoming.gather(cavity - sample.prior[sender], len(field))
+    expected = propagate(informed, links.pairs[:0], coupling[:0], tree=tree).marginals
+
+    # Each neighbour's belief without the message that the state itself sent.
+    belief = marginals[sender]
+    cavity = belief / (belief + message(belief, marginals[receiver], np.exp(coupling)) * (1 - belief))
+    return tree[2], expected.astype(float), incoming.gather(cavity - prior[sender], len(prior))[wanted]
 
 
 def clamp(field: Array, known: Array) -> Array:

@@ -22,7 +22,7 @@ def personal_log_odds(model: Model, features: Features, totals: Totals) -> Array
     added = np.zeros(network.known.shape)
     sample = draw_sample(features, totals, features.observed, everything=True)
     rows = np.searchsorted(state_ids(network.user, network.interval), sample.state)
-    _, expected, heard = held_out(model, sample, sample.links())
+    _, expected, heard = held_out(model, sample, sample.links(), np.ones(len(rows), bool))
     own = sample.own[:, :, [OWN_FEATURES.index("bias"), OWN_FEATURES.index("text")]]
     design = np.dstack([own, sample.text_excess @ model.across.T, heard])
     offset = logit(np.clip(expected, 1e-6, 1 - 1e-6))

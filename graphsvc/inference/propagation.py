@@ -117,9 +117,9 @@ def propagate(
     if tree is not None and len(tree[0]):
         pairs, pair_weights = np.ascontiguousarray(tree[0], np.int32), np.exp(tree[1], dtype=np.float32)
         between = np.empty((n, len(pairs), 2), np.float32)
-        for start in range(0, n, CHUNK):
-            own = tree[2][start : start + CHUNK][:, pairs]
-            between[start : start + CHUNK] = message(own, own[:, :, ::-1], pair_weights[:, None])
+        for rows in _chunks(n):
+            own = tree[2][rows][:, pairs].astype(np.float32)
+            between[rows] = message(own, own[:, :, ::-1], pair_weights[:, None])
 
         def within_nodes(rows: slice) -> float:
             return sweep_labels(beliefs, pairs, pair_weights, between, rows.start, rows.stop)
@@ -128,8 +128,7 @@ def propagate(
 
     sweeps, change = 0, np.inf
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        chunks = _slices(np.append(np.arange(0, len(edges), CHUNK), len(edges)))
-        list((pool.map if len(edges) >= THREADED_SIZE else map)(prepare_edges, chunks))
+        list((pool.map if len(edges) >= THREADED_SIZE else map)(prepare_edges, _chunks(len(edges))))
         while sweeps < max_sweeps and not change < tol:
             changes = [max((pool.map if len(parts) > 1 else map)(step, parts)) for step, parts in steps]
             sweeps, change = sweeps + 1, max(changes)
@@ -152,6 +151,11 @@ def _slices(bounds: Array) -> list[slice]:
     return [slice(a, b) for a, b in zip(cuts, cuts[1:], strict=False) if a < b] or [slice(0, 0)]
 
 
+def _chunks(size: int) -> list[slice]:
+    """Short enough that NumPy's temporaries stay in the cache."""
+    return [slice(start, start + CHUNK) for start in range(0, size, CHUNK)]
+
+
 def _lanes(values: Array) -> Array:
     """(rows, k) as (groups, rows, 8), padded with ones."""
     packed = np.ones((-(-values.shape[1] // WIDTH), len(values), WIDTH), np.float32)
@@ -162,9 +166,12 @@ def _lanes(values: Array) -> Array:
 
 
 def _pack(log_odds: Array) -> Array:
-    bits = np.clip(log_odds, -1e30, 1e30) / np.log(2)
-    whole = np.floor(bits)
-    return np.stack([_lanes(np.exp2(bits - whole)), _lanes(whole)], axis=2)
+    beliefs = np.empty((-(-log_odds.shape[1] // WIDTH), len(log_odds), 2, WIDTH), np.float32)
+    for rows in _chunks(len(log_odds)):
+        bits = np.clip(log_odds[rows], -1e30, 1e30) / np.log(2)
+        whole = np.floor(bits)
+        beliefs[:, rows, 0], beliefs[:, rows, 1] = _lanes(np.exp2(bits - whole)), _lanes(whole)
+    return beliefs
 
 
 def _unpack(beliefs: Array, k: int) -> NDArray[np.float32]:
