@@ -13,26 +13,37 @@ EVERYTHING = "all"
 def log(writer: Writer, kind: str, changed: pl.DataFrame) -> None:
     """Call before the write itself. `changed` has `user` and `time`.
 
-    Kind `post`: one of the user's posts at that time came, changed or went. Kind `tie`: so did an edge from
-    the user; a null time means undated.
+    Kind `post`: one of the user's posts at that time came, changed or went. Kind `tie`: so did an edge.
     """
-    if changed.is_empty() or writer.note(INTERVAL) is None or writer.nodes("Change", ids=[EVERYTHING]).height:
+    if changed.is_empty() or writer.note(INTERVAL) is None or is_everything(writer):
         return
-    entries = changed.select("user", pl.col("time").dt.truncate("1m")).drop_nulls("user").unique()
+    # Only authors' posts alter a State's inputs. For the rest, it is enough to know that a run is due.
+    named = changed.clear() if kind == "tie" else changed.drop_nulls("user")
+    if named.height < changed.height:
+        _mark(writer, "other")
+    entries = named.select("user", pl.col("time").dt.truncate("1m")).unique()
     if entries.height + writer.count("Change") > MOST:
         log_everything(writer)
         return
-    name = pl.format("{}:{}:{}", pl.lit(kind), pl.col("time").dt.epoch("s").fill_null(0), "user")
+    name = pl.format("{}:{}", pl.col("time").dt.epoch("s"), "user")
     writer.put_nodes("Change", entries.with_columns(id=name, kind=pl.lit(kind)))
 
 
 def log_everything(writer: Writer) -> None:
-    writer.put_nodes("Change", pl.DataFrame({"id": [EVERYTHING], "kind": [EVERYTHING]}))
+    _mark(writer, EVERYTHING)
 
 
-def pending(reader: Reader) -> pl.DataFrame:
-    """The entries: `id`, `kind`, `user` and `time`."""
-    return reader.nodes("Change")
+def _mark(writer: Writer, kind: str) -> None:
+    writer.put_nodes("Change", pl.DataFrame({"id": [kind], "kind": [kind]}))
+
+
+def is_everything(reader: Reader) -> bool:
+    return not reader.nodes("Change", "id", ids=[EVERYTHING]).is_empty()
+
+
+def changed_posts(reader: Reader) -> pl.DataFrame:
+    """`user` and `time`, to the minute."""
+    return reader.nodes("Change", "user", "time").drop_nulls()
 
 
 def clear(writer: Writer) -> None:

@@ -29,7 +29,7 @@ def now() -> datetime:
 
 @dataclass
 class Run:
-    """A run stays `unfinished` while it works, and for good if its process is killed."""
+    """A run stays `unfinished` while it works, and if its process is killed, until the next run."""
 
     id: str
     method: str
@@ -85,6 +85,12 @@ def last_run(reader: Reader, status: str = "") -> Run | None:
     """The latest run, or the latest with this status."""
     found = reader.fetch("runs.last", {"id": TEXT}, status=status)
     return find_run(reader, found.item()) if found.height else None
+
+
+def fail_abandoned_runs(writer: Writer) -> None:
+    """Only the graph's one writer can have a run at work, so any other unfinished one is dead."""
+    for run_id in writer.fetch("runs.unfinished", {"id": TEXT}, status=UNFINISHED)["id"]:
+        find_run(writer, run_id).end(writer, "Its process ended, or lost the graph, before it had finished.")
 
 
 def next_settings(reader: Reader, **given: Any) -> Settings:

@@ -25,7 +25,7 @@ def score_posts(
         progress("scoring posts", done, len(ids))
         started = time.monotonic()
         posts = writer.nodes("Post", "id", "text", "kind", "lang", ids=ids[done : done + size])
-        writer.update_nodes("Post", _scores(posts, model, threads))
+        writer.update_nodes("Post", post_scores(posts, model, threads))
         done += size
         if time.monotonic() - started < CHUNK_SECONDS:
             size = min(2 * size, LARGEST_CHUNK)
@@ -34,7 +34,7 @@ def score_posts(
             saved = time.monotonic()
 
 
-def _scores(posts: pl.DataFrame, model: text.TextModel, threads: int | None) -> pl.DataFrame:
+def post_scores(posts: pl.DataFrame, model: text.TextModel, threads: int | None = None) -> pl.DataFrame:
     own = posts.filter(pl.col("kind") != "repost")
     scored = text.score(own["text"], model, own["lang"], threads).select(
         own["id"],

@@ -1,7 +1,7 @@
 """The right to write to a Neo4j graph: a lease, which several processes can write under.
 
 The holder keeps a transaction open, which the server ends as soon as the process dies, and renews the lease,
-which stops if its machine hangs or is cut off. Once either sign of life is gone, another writer may take over.
+which stops if its machine hangs or is cut off. Once either sign of life is gone, another may take over.
 Every write checks the lease inside its own transaction, so a former holder and its workers write no more.
 """
 

@@ -1,0 +1,40 @@
+import click
+
+from graphsvc.cli import options
+
+broker_option = click.option(
+    "--broker",
+    envvar="GRAPHSVC_BROKER",
+    show_envvar=True,
+    metavar="URL",
+    help="The redis:// URL of the Celery workers' broker.",
+)
+schedule_options = options.together(
+    click.option(
+        "--schedule",
+        envvar="GRAPHSVC_SCHEDULE",
+        show_envvar=True,
+        help="When to infer what is new: an interval such as 15m, or a cron line in UTC.",
+    ),
+    click.option(
+        "--contagion-schedule",
+        envvar="GRAPHSVC_CONTAGION_SCHEDULE",
+        show_envvar=True,
+        help="When to test for contagion again, in the same form.",
+    ),
+)
+
+
+@click.command("beat")
+@schedule_options
+@broker_option
+@options.db
+def command(db: str, broker: str | None, schedule: str | None, contagion_schedule: str | None) -> None:
+    """Start jobs on the Celery workers by a schedule."""
+    from graphsvc.pipeline.schedule import schedules
+    from graphsvc.workers.launch import beat
+
+    wanted = schedules(schedule, contagion_schedule)
+    if not wanted:
+        raise click.UsageError("Give --schedule or --contagion-schedule.")
+    beat(db, broker, wanted)

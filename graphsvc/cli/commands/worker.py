@@ -1,0 +1,25 @@
+import click
+
+from graphsvc.cli import options
+from graphsvc.cli.commands.beat import broker_option
+
+
+@click.command("worker")
+@click.option(
+    "--concurrency",
+    type=click.IntRange(1, 1024),
+    envvar="GRAPHSVC_CONCURRENCY",
+    show_envvar=True,
+    help="Processes, each of which uses one core.  [default: one per core]",
+)
+@click.option("--check", is_flag=True, help="Start nothing. Fail unless a worker is alive on this host.")
+@broker_option
+@options.db
+def command(db: str, broker: str | None, concurrency: int | None, check: bool) -> None:
+    """Run a Celery worker. Needs Neo4j and Redis."""
+    from graphsvc.workers import launch
+
+    if check:
+        launch.check(db, broker)
+    else:
+        launch.worker(db, broker, concurrency)

@@ -1,0 +1,28 @@
+"""Celery beat, on the schedules that `serve` also follows."""
+
+from datetime import datetime
+from typing import Any
+
+from celery.schedules import BaseSchedule, schedstate
+
+from graphsvc.pipeline.schedule import Schedule
+
+
+class Timetable(BaseSchedule):
+    def __init__(self, schedule: Schedule) -> None:
+        super().__init__()
+        self.schedule = schedule
+
+    def is_due(self, last_run_at: datetime) -> Any:
+        now = self.now()
+        due = self.schedule.next_after(last_run_at) <= now
+        return schedstate(due, (self.schedule.next_after(now) - now).total_seconds())
+
+
+def run_beat(app: Any, schedules: dict[str, Schedule]) -> None:
+    """It keeps no file: the schedules do not depend on when it last ran."""
+    app.conf.beat_schedule = {
+        kind: {"task": "graphsvc.tick", "args": (kind,), "schedule": Timetable(schedule)}
+        for kind, schedule in schedules.items()
+    }
+    app.Beat(scheduler="celery.beat:Scheduler", loglevel="INFO", quiet=True).run()
