@@ -206,7 +206,7 @@ class Graph:
         remove(self.store, "Page", ids)
 
     def add_items(self, items: Any, text_model: str | None = None, **reading: Any) -> pl.DataFrame:
-        """Store songs or other items: a file, frame or list with `title`, `link`, and `lyrics` or `emotions`."""
+        """Store songs or the like: a file, frame or list of `title`, `link`, and `lyrics` or `emotions`."""
         from graphsvc.pipeline.items import add_items
 
         return add_items(self.store, items, text_model, **reading)
@@ -237,7 +237,7 @@ class Graph:
         return recommend(self.store, emotion, text, user, limit, text_model)
 
     def export(self, what: str, path: File, *, pseudonymise: bool = False, overwrite: bool = False) -> int:
-        """Write "states", "posts", "edges", "users" or "network" in the format that the file's ending names."""
+        """Write "states", "posts", "edges", "users" or "network" in the format of the file's ending."""
         from graphsvc.pipeline.export import export
 
         return export(self.store, what, path, pseudonymise=pseudonymise, overwrite=overwrite)
@@ -255,7 +255,7 @@ class Graph:
         return restore(self.store, path, replace=replace, progress=progress)
 
     def forget(self, user: str) -> "Forgotten":
-        """Remove a person with their posts, edges and states, and keep later files from bringing them back."""
+        """Remove a person with their posts, edges and states, and keep them out of later ingests."""
         from graphsvc.pipeline.forget import forget
 
         return forget(self.store, user)

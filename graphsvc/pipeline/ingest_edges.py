@@ -1,7 +1,7 @@
 """Merges the edges that were read with the stored ones.
 
-Whether an edge belongs in the graph depends only on other edges of its source. So the sources are taken a part
-at a time: work out the edges that they should have, then add and remove the difference.
+Whether an edge belongs in the graph depends only on other edges of its source. So the sources are taken a
+part at a time: work out the edges that they should have, then add and remove the difference.
 """
 
 import polars as pl

@@ -8,7 +8,6 @@ from graphsvc.pipeline import changes
 from graphsvc.pipeline.spool import Spool
 from graphsvc.progress import Progress
 from graphsvc.store import Reader, Writer
-from graphsvc.store.schema import NODES
 
 CHUNK_ROWS = 300_000
 SAME_ID = "id belongs to another post"
@@ -85,13 +84,15 @@ def _best_versions(versions: pl.DataFrame) -> pl.DataFrame:
 
 def write_posts(writer: Writer, spool: Spool, plan: PostPlan, progress: Progress) -> None:
     changes.log(writer, "post", pl.concat(part.select("user", "time") for part in (plan.new, plan.changed)))
+    if plan.changed.height:
+        writer.remove_results()
     writer.update_nodes("Post", plan.changed.select("id", "labels"))
     new, rewritten = plan.new.select("row", "labels"), plan.changed.select("row")
     waiting: list[pl.DataFrame] = []
     done = 0
     for piece in spool.pieces("posts"):
         edits = piece.join(rewritten, on="row", how="semi").select("id", "text", "lang", "edited")
-        writer.update_nodes("Post", edits.with_columns(model=pl.lit(None, NODES["Post"]["model"])))
+        writer.update_nodes("Post", edits.with_columns(model=pl.lit(None, pl.String)))
         span = pl.col("row").is_between(done, done + piece.height - 1)
         waiting.append(piece.drop("labels").join(new.filter(span), on="row", maintain_order="left"))
         done += piece.height
@@ -105,5 +106,7 @@ def remove_posts(writer: Writer, ids: pl.Series) -> int:
     """Returns how many of them were stored."""
     found = writer.nodes("Post", "id", "user", "time", ids=ids)
     changes.log(writer, "post", found)
+    if found.height:
+        writer.remove_results()
     writer.remove_nodes("Post", found["id"])
     return found.height

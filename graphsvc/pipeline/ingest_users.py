@@ -7,7 +7,7 @@ whichever file, the placeholder's edges move to them.
 import polars as pl
 
 from graphsvc.pipeline.spool import Spool
-from graphsvc.pipeline.tombstones import buried_people, bury_people
+from graphsvc.pipeline.tombstones import HANDLE_ONLY, buried_people, bury_people
 from graphsvc.store import Reader, Writer
 
 
@@ -18,9 +18,11 @@ def forgotten_people(writer: Writer, spool: Spool) -> pl.Series:
     users, ends = spool.distinct("users", "id", "alias"), spool.distinct("edges", "source", "target")
     authors = spool.distinct("posts", "user")["user"]
     names = buried_people(writer, pl.concat([users["id"], authors, ends["source"], ends["target"]]))
-    aliases = users.filter(pl.col("id").is_in(names.implode()))["alias"].drop_nulls()
-    bury_people(writer, aliases)
-    return pl.concat([names, aliases]).unique()
+    handles = buried_people(writer, HANDLE_ONLY + users["alias"]).str.strip_prefix(HANDLE_ONLY)
+    theirs = users.filter(pl.col("id").is_in(names.implode()) | pl.col("alias").is_in(handles.implode()))
+    names = pl.concat([names, theirs["id"], theirs["alias"]]).drop_nulls().unique()
+    bury_people(writer, names)
+    return names
 
 
 def write_users(writer: Writer, spool: Spool, forgotten: pl.Series) -> int:

@@ -6,6 +6,9 @@ import polars as pl
 
 from graphsvc.store import Reader, Writer
 
+# Marks the alias of someone who was forgotten when only their handle was known.
+HANDLE_ONLY = "handle only:"
+
 
 def bury_posts(writer: Writer, ids: pl.Series) -> None:
     writer.put_nodes("Tombstone", _post_stones(ids).to_frame("id"))

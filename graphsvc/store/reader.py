@@ -108,7 +108,7 @@ class Reader:
         return self.fetch("posts.unscored", {"id": TEXT}, model=model)["id"]
 
     def post_summary(self) -> pl.DataFrame:
-        """Posts, and their first and last time, by `kind`, `model` and the reason that they are `unscored`."""
+        """How many posts, and their first and last time, by `kind`, `model` and `unscored`."""
         groups: Columns = dict.fromkeys(("kind", "model", "unscored"), TEXT)
         return self.fetch("posts.summary", {**groups, "posts": COUNT, "earliest": TIME, "latest": TIME})
 

@@ -21,8 +21,8 @@ OWN_NOTES = "graphsvc."
 class Writer(Reader, ABC):
     """The one writer of a graph.
 
-    After a failure the embedded store is as it was at the last checkpoint, while Neo4j keeps what was written.
-    So a job orders its writes such that running it again completes them.
+    After a failure the embedded store is as it was at the last checkpoint, while Neo4j keeps what was
+    written. So a job orders its writes such that running it again completes them.
     """
 
     def run(

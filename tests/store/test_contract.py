@@ -210,6 +210,6 @@ def test_a_bad_query_gets_a_clear_error(store, cypher, message):
 
 
 def test_a_slow_query_is_stopped(store):
-    slow = "UNWIND range(1, 90000) AS a UNWIND range(1, 90000) AS b WITH a, b WHERE a * b % 7 = 9 RETURN count(*)"
+    slow = "UNWIND range(1, 90000) AS a UNWIND range(1, 90000) AS b RETURN max(a * b % 7)"
     with store.reading() as reader, pytest.raises(QueryError, match="longer than"):
         reader.query(slow, {}, timeout=0.3)

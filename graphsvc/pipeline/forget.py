@@ -1,0 +1,87 @@
+"""The forget job: removes a person, and keeps them out."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+from graphsvc.pipeline import changes, tombstones
+from graphsvc.pipeline.ingest import SKIPPED_FOLDER
+from graphsvc.pipeline.ingest_users import remove_unused_placeholders
+from graphsvc.pipeline.outputs import new_file
+from graphsvc.store import Store, Writer
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    user: str
+    posts: int
+    reposts: int  # other people's, of theirs
+    states: int
+    edges: int
+
+
+def forget(store: Store, name: str) -> Forgotten:
+    """`name` is an id or a handle."""
+    with store.writing() as writer:
+        user = writer.find_user(name)
+        _remove_skipped_rows(store, writer.nodes("User", "id", "handle", ids=[user]).row(0))
+        removed = _remove(writer, user)
+        writer.purge()
+    return removed
+
+
+def forget_again(writer: Writer) -> None:
+    """Remove anyone forgotten whom a restore has brought back."""
+    returned = tombstones.buried_people(writer, writer.nodes("User", "id")["id"])
+    for user in returned:
+        _remove(writer, user)
+    if len(returned):
+        writer.purge()
+
+
+def _remove(writer: Writer, user: str) -> Forgotten:
+    """What leads to the rest goes last, so that a second try finds whatever the first left."""
+    aliases = writer.nodes("Alias", "id", "user").filter(user=user)["id"]
+    others = writer.nodes("User", "id", "placeholder", ids=aliases).filter(~pl.col("placeholder"))["id"]
+    names = {user, *aliases} - set(others)
+    if writer.nodes("User", "placeholder", ids=[user]).item():
+        names.add(tombstones.HANDLE_ONLY + user)
+    tombstones.bury_people(writer, pl.Series(sorted(names)))
+    changes.clear(writer)
+    changes.log_everything(writer)
+    writer.remove_results()
+    writer.remove_nodes("Topic")
+
+    posts, states = writer.posts("id", users=[user])["id"], writer.states("id", users=[user])["id"]
+    edges = pl.concat(
+        [writer.edges(sources=[user]), writer.edges(targets=[user]).filter(pl.col("source") != user)]
+    )
+    answers = writer.answers_to(posts, "id", "kind")
+    # A repost holds their text.
+    cited = pl.concat([edges.filter(type="retweet", target=user)["post_id"], answers["id"]])
+    reposts = writer.nodes("Post", "id", "user", "kind", ids=cited).filter(kind="repost")
+    tombstones.bury_posts(writer, reposts["id"])
+    made = writer.edges(sources=reposts["user"]).filter(pl.col("post_id").is_in(reposts["id"].implode()))
+    writer.remove_edges(made.filter(pl.col("target") != user))
+    writer.remove_nodes("Post", reposts["id"])
+    writer.update_nodes("Post", answers.select("id", reply_to=pl.lit(None, pl.String)))
+
+    writer.remove_nodes("Post", posts)
+    writer.remove_nodes("State", states)
+    writer.remove_nodes("Alias", aliases)
+    writer.remove_nodes("User", [user])
+    remove_unused_placeholders(writer, pl.concat([edges["target"], made["target"]]))
+    return Forgotten(user, len(posts), reposts.height, len(states), edges.height)
+
+
+def _remove_skipped_rows(store: Store, names: tuple[str | None, ...]) -> None:
+    """Saved bad rows could not be read, so any that holds the person's id or handle goes."""
+    bare = {spelling for name in names if name for spelling in (name, name.partition(":")[2]) if spelling}
+    pattern = "(?i)(^|\\W)(" + "|".join(map(re.escape, bare)).replace("\\ ", " ") + ")(\\W|$)"
+    for path in (store.folder / SKIPPED_FOLDER).glob("*.csv"):
+        rows = pl.read_csv(path, infer_schema=False, glob=False)
+        kept = rows.filter(~pl.col("row").str.contains(pattern).fill_null(False))
+        if kept.height < rows.height:
+            with new_file(path, overwrite=True) as file:
+                file.write(kept.write_csv().encode())
