@@ -1,7 +1,7 @@
 """Generates a social network with a known story, for the demo, tests and benchmarks.
 
-Anger spreads along follows. Joy only looks as if it did, because cheerful users follow each other. Fear jumps
-for everyone on one day. The other emotions come and go at random.
+Anger spreads along follows. Joy only looks as if it did, because cheerful users follow each other. Fear
+jumps for everyone on one day. The other emotions come and go at random.
 """
 
 from datetime import UTC, datetime
@@ -19,8 +19,8 @@ USUAL = np.array([0.05, 0.04, 0.04, 0.18, 0.07, 0.05])
 ANGER, FEAR, JOY = (EMOTIONS.index(emotion) for emotion in ("anger", "fear", "joy"))
 
 PHRASES = {
-    "anger": "I am furious about|So angry about|I hate everything about|Stupid idiots, I am so mad about",
-    "disgust": "I am disgusted by|Disgusting, just look at|Ew, so gross and nasty:|Vile and revolting, that is",
+    "anger": "I am furious about|So angry about|I hate everything about|Idiots, I am so mad about",
+    "disgust": "I am disgusted by|Disgusting, just look at|Ew, so gross and nasty:|Revolting, that is",
     "fear": "I am terrified of|Really scared and worried about|I am so afraid of|Frightened and nervous about",
     "joy": "So happy about|I love|Wonderful news, I am delighted with|Really glad and excited about",
     "sadness": "I am so sad about|Heartbroken and crying over|Feeling miserable about|Sadly I really miss",
@@ -28,8 +28,9 @@ PHRASES = {
     NEUTRAL: "Here are the notes on|There is a meeting about|The paper has a piece on|A short summary of",
 }
 SUBJECTS = (
-    "the bus fares|the school timetable|the harbour bridge|the council budget|the football final|the rent figures|"
-    "the street market|the library hours|the parking rules|the summer festival|the hospital queue|the cycle lanes"
+    "the bus fares|the school timetable|the harbour bridge|the council budget|the football final|"
+    "the rent figures|the street market|the library hours|the parking rules|the summer festival|"
+    "the hospital queue|the cycle lanes"
 )
 NEWS = "the flood warning|the rising river|the storm damage"
 PLACES = (
@@ -41,7 +42,7 @@ MOMENTS = "this morning|this afternoon|tonight|this week|today|at the moment"
 def generate(
     users: int = 400, days: int = 40, posts_per_day: float = 1.2, follows: int = 5, seed: int = 0
 ) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Plain tables of posts and follows. The posts' extra column `planted` is the emotion behind each text."""
+    """Plain tables of posts and follows. The extra column `planted` is the emotion behind each text."""
     rng = np.random.default_rng(seed)
     source, target = _follows(rng, users, follows)
     author, day, emotion = _feelings(rng, users, days, posts_per_day, source, target)

@@ -93,8 +93,8 @@ def describe_run(run: "Run") -> str:
     outcome = "converged" if run.converged else "did not converge"
     return (
         f"{counts['scored']:,} of {counts['posts']:,} posts have scores{unscored}.\n"
-        f"Inferred {counts['states']:,} states of {settings.interval} ({settings.time_zone}) by {run.method}: "
-        f"{outcome} in {run.sweeps} sweeps, {sum(run.timings.values()):.1f} s."
+        f"Inferred {counts['states']:,} states of {settings.interval} ({settings.time_zone}) "
+        f"by {run.method}: {outcome} in {run.sweeps} sweeps, {sum(run.timings.values()):.1f} s."
     )
 
 

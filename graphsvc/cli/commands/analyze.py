@@ -1,0 +1,23 @@
+from typing import Any
+
+import click
+
+import graphsvc
+from graphsvc.cli import jobs, options
+
+
+@click.command("analyze")
+@jobs.ingest_options
+@jobs.infer_options
+@options.db
+@options.as_json
+def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) -> None:
+    """Load files, infer emotions, and print the findings.
+
+    The same as `ingest`, then `infer`, then a summary. See their help for the files and settings.
+    """
+    from graphsvc.cli.overview import analyze
+
+    reading = {name: settings.pop(name) for name in jobs.INGEST_OPTIONS}
+    with graphsvc.open(db) as graph:
+        analyze(graph, files, reading, settings, form)

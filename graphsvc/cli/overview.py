@@ -1,0 +1,57 @@
+"""What `analyze` and `demo` do: ingest, infer, and print the main findings."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import click
+import polars as pl
+
+from graphsvc.cli import jobs, output
+from graphsvc.cli.commands.bursts import print_bursts
+from graphsvc.cli.commands.contagion import print_verdicts
+from graphsvc.graph import Graph
+from graphsvc.vocabulary import EMOTIONS
+
+SHOWN = 3
+
+
+def analyze(
+    graph: Graph, sources: Sequence[Any], reading: dict[str, Any], settings: dict[str, Any], form: str | None
+) -> None:
+    with output.progress_bars() as progress:
+        ingested = graph.ingest(*sources, progress=progress, **reading)
+    jobs.warn_of_skipped(ingested)
+    click.echo(jobs.describe_ingest(ingested), err=bool(form))
+    with output.progress_bars() as progress:
+        run = graph.infer(progress=progress, **settings)
+    jobs.warn_of_run(run)
+    click.echo(jobs.describe_run(run), err=bool(form))
+    result: dict[str, Any] = {"ingest": ingested, "infer": run}
+    if run.counts["states"]:
+        with output.progress_bars() as progress:
+            result |= {"emotions": _emotions(graph), **graph.findings(progress=progress)}
+    if form:
+        output.print_json(result)
+    elif run.counts["states"]:
+        _print_findings(result)
+
+
+def _emotions(graph: Graph) -> pl.DataFrame:
+    """Each emotion's usual share, when it peaked, and who shows it most."""
+    rows = []
+    for emotion in EMOTIONS:
+        peak = graph.query(name="peak_intervals", emotion=emotion, limit=1).row(0, named=True)
+        top = graph.query(name="top_users", emotion=emotion, limit=SHOWN).filter(pl.col("share") > 0)
+        names = top.select(pl.coalesce("handle", "user")).to_series().to_list()
+        rows.append((emotion, peak["usual"], peak["start"], peak["share"], names))
+    return pl.DataFrame(rows, ["emotion", "share", "peak", "peak_share", "top_users"], orient="row")
+
+
+def _print_findings(result: dict[str, Any]) -> None:
+    click.secho("\nWho feels what, and when", bold=True)
+    readable = pl.col("peak").dt.strftime("%Y-%m-%d %H:%M").str.strip_suffix(" 00:00")
+    output.print_table(result["emotions"].with_columns(readable, pl.col("top_users").list.join(", ")))
+    click.echo()
+    print_bursts({**result["bursts"], "bursts": result["bursts"]["bursts"][:SHOWN]}, posts=1)
+    click.secho("\nDoes it spread?", bold=True)
+    print_verdicts(result["contagion"])
