@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from graphsvc.analysis.communities import find_communities, large_only, undirected
-from graphsvc.analysis.exposure import Feeds, tie_feeds, two_hop_feeds
+from graphsvc.analysis.exposure import tie_feeds, two_hop_feeds
 from graphsvc.analysis.panel import Floats, Integers, Panel, ratio
 from graphsvc.analysis.regression import NOISE, Estimate, Regression, Slope, holm
 from graphsvc.inference.network import Ties
@@ -48,22 +48,21 @@ class Study:
         """The joint slopes of own shares on centred exposures, with every control."""
         return self.regression.slopes(self.outcome, exposures, self.own_past)
 
-    def exposure_at(self, feeds: Feeds, lag: int) -> Floats:
-        """Centred exposure at any lag, fit to be a regressor.
+    def exposure_at(self, lag: int) -> Floats:
+        """Centred exposure in the same interval (0) or a later one, fit to be a regressor.
 
         Centring subtracts the community's mean exposure, which holds a little of the user's own share.
-        One interval back that share is a control anyway. At other lags it would bias the slope
-        downwards, so it is added back.
+        One interval back that share is a control anyway. Here it would bias the slope downwards, so it
+        is added back.
         """
-        raw = feeds.exposure(self.panel, lag)
+        raw = self.feeds.exposure(self.panel, lag)
         exposure = self.regression.centred(raw)
-        if lag != 1:
-            own = self.panel.earlier(lag)
-            cell = self.regression.levels[:, 1]
-            size = np.bincount(cell)[cell]
-            echo = feeds.echo(self.panel, lag, self.group, cell) * ratio(size, size - 1, 0)
-            present = (own >= 0) & ~np.isnan(raw[:, 0])
-            exposure += (echo[own] * present)[:, None] * self.outcome[own] * exposure.any(0)
+        own = self.panel.earlier(lag)
+        cell = self.regression.levels[:, 1]
+        size = np.bincount(cell)[cell]
+        echo = self.feeds.echo(self.panel, lag, self.group, cell) * ratio(size, size - 1, 0)
+        present = (own >= 0) & ~np.isnan(raw[:, 0])
+        exposure += (echo[own] * present)[:, None] * self.outcome[own] * exposure.any(0)
         return exposure
 
     @cached_property
@@ -81,8 +80,10 @@ class Study:
     def gates(self) -> tuple[Estimate, Estimate]:
         """Ties' slope less two-hop non-ties'; and ties' slope less their slope in the same interval."""
         non_ties = two_hop_feeds(self.panel, self.graph, like=self.feeds)
-        tied, untied = self.fit(self.exposure, self.exposure_at(non_ties, lag=1))
-        (simultaneous,) = self.fit(self.exposure_at(self.feeds, lag=0))
+        # Only where ties were seen too, so that both slopes describe the same states.
+        unseen = np.where(self.usable[:, None], non_ties.exposure(self.panel, lag=1), np.nan)
+        tied, untied = self.fit(self.exposure, self.regression.centred(unseen))
+        (simultaneous,) = self.fit(self.exposure_at(lag=0))
         return (tied - untied).estimate(), (self.slope - simultaneous).estimate()
 
     def apart_from(self, k: int, others: list[int]) -> Estimate:
@@ -168,8 +169,8 @@ def _shadows(study: Study, effect: Estimate, passed: np.ndarray) -> dict[int, tu
         name, stronger = EMOTIONS[k], _listed([EMOTIONS[j] for j in kept])
         shadows[k] = (
             False if own.margin[0] <= WIDEST_MARGIN else None,
-            f"{name.capitalize()} passes the three tests, but keeps no clear effect of its own once {stronger} "
-            "is allowed for. Their shares rise and fall with each other.",
+            f"{name.capitalize()} passes the three tests, but keeps no clear effect of its own once "
+            f"{stronger} is allowed for. Their shares rise and fall with each other.",
         )
     return shadows
 

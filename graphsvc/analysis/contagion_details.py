@@ -40,7 +40,7 @@ def placebos(study: Study) -> list[dict[str, Any]]:
     order = np.lexsort((np.random.default_rng(0).random(len(panel.user)), panel.user))
     dealt = study.feeds.exposure(dataclasses.replace(panel, shares=panel.shares[order]), lag=1)
     shuffled = study.fit(study.regression.centred(dealt))[0].estimate()
-    future = study.fit(study.exposure_at(study.feeds, lag=-1))[0].estimate()
+    future = study.fit(study.exposure_at(lag=-1))[0].estimate()
     return [{"future": future.row(k), "shuffled": shuffled.row(k)} for k in EACH]
 
 

@@ -13,30 +13,34 @@ from graphsvc.pipeline.states import is_labelled, own_posts
 from graphsvc.store import Reader, Store
 from graphsvc.text import tokens
 
+LIMIT = 20
 WORDS, POSTS = 8, 5
 SAMPLE = 10_000  # posts whose words are counted, in a burst and in the background
 LEAST_USERS = 3  # who used a word, so that one busy account cannot name a burst
 LEAST_LIFT = 2
 
 
-def bursts(store: Store, limit: int = 20) -> dict[str, Any]:
+def bursts(store: Store, limit: int = LIMIT) -> dict[str, Any]:
     """The `limit` strongest bursts, and how many were `found`. It only reads the graph."""
     if limit < 0:
         raise InputError(f"The limit of bursts cannot be negative, but is {limit}.")
     with store.reading() as reader:
-        stored = load_panel(reader)
-        found = find_bursts(stored.panel, stored.community)
-        rows: dict[Burst, dict[str, Any]] = {}
-        for scope in {burst.community for burst in found[:limit]}:
-            members, names = stored.panel.states > 0, []
-            if scope is not None:
-                members &= stored.community == scope
-                names = leaders(reader, stored, [scope])[scope]
-            usual = _background(reader, stored, members)
-            for burst in found[:limit]:
-                if burst.community == scope:
-                    behind = _behind(reader, stored, burst, members, usual)
-                    rows[burst] = {**_describe(burst, stored), "leaders": names, **behind}
+        return bursts_in(reader, load_panel(reader), limit)
+
+
+def bursts_in(reader: Reader, stored: StoredPanel, limit: int = LIMIT) -> dict[str, Any]:
+    found = find_bursts(stored.panel, stored.community)
+    rows: dict[Burst, dict[str, Any]] = {}
+    for scope in {burst.community for burst in found[:limit]}:
+        members, names = stored.panel.states > 0, []
+        if scope is not None:
+            members &= stored.community == scope
+            names = leaders(reader, stored, [scope])[scope]
+        usual = _background(reader, stored, members)
+        for burst in found[:limit]:
+            if burst.community == scope:
+                behind = _behind(reader, stored, burst, members, usual)
+                rows[burst] = {**_describe(burst, stored), "leaders": names, **behind}
     return {"found": len(found), "bursts": [rows[burst] for burst in found[:limit]]}
 
 

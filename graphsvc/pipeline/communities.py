@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from graphsvc.pipeline.panel import StoredPanel, handles, load_panel
-from graphsvc.store import Reader, Store
+from graphsvc.store import Reader, Store, Writer
 
 LEADERS = 3
 LISTED = 100
@@ -16,17 +16,19 @@ LISTED = 100
 def communities(store: Store) -> dict[str, Any]:
     """Set `User.community`, null for a user without ties, and describe the largest communities."""
     with store.writing() as writer:
-        stored = load_panel(writer)
-        found = pl.DataFrame({"id": stored.users, "found": stored.community}).filter(pl.col("found") >= 0)
-        users = writer.nodes("User", "id", "community").join(found, on="id", how="left")
-        changed = users.filter(pl.col("found").ne_missing(pl.col("community")))
-        writer.update_nodes("User", changed.select("id", community="found"))
-        listed = leaders(writer, stored, range(min(stored.community.max(initial=-1) + 1, LISTED)))
+        return write_communities(writer, load_panel(writer))
+
+
+def write_communities(writer: Writer, stored: StoredPanel) -> dict[str, Any]:
+    found = pl.DataFrame({"id": stored.users, "found": stored.community}).filter(pl.col("found") >= 0)
+    users = writer.nodes("User", "id", "community").join(found, on="id", how="left")
+    changed = users.filter(pl.col("found").ne_missing(pl.col("community")))
+    writer.update_nodes("User", changed.select("id", community="found"))
 
     sizes, posting = (np.bincount(stored.community + 1, part)[1:] for part in (None, stored.panel.states > 0))
     rows = [
         {"community": number, "users": int(sizes[number]), "posting": int(posting[number]), "leaders": names}
-        for number, names in listed.items()
+        for number, names in leaders(writer, stored, range(min(len(sizes), LISTED))).items()
     ]
     return {"found": len(sizes), "communities": rows}
 

@@ -5,16 +5,19 @@ from typing import Any
 from graphsvc.analysis import contagion_details
 from graphsvc.analysis.contagion import Study, headline
 from graphsvc.analysis.observations import observations
-from graphsvc.pipeline.panel import handles, load_panel
+from graphsvc.pipeline.panel import StoredPanel, handles, load_panel
 from graphsvc.progress import Progress, silent
-from graphsvc.store import Store
+from graphsvc.store import Reader, Store
 
 
 def contagion(store: Store, details: bool = True, progress: Progress = silent) -> dict[str, Any]:
     """Effects and verdicts; with `details`, also all that is shown beside them. It only reads the graph."""
     progress("reading states", 0, None)
     with store.reading() as reader:
-        stored = load_panel(reader)
+        return contagion_in(reader, load_panel(reader), details, progress)
+
+
+def contagion_in(reader: Reader, stored: StoredPanel, details: bool, progress: Progress) -> dict[str, Any]:
     progress("testing for contagion", 0, None)
     study = Study(stored.panel, stored.ties, stored.community)
     result = {"interval": stored.clock.length, **headline(study)}
@@ -25,8 +28,7 @@ def contagion(store: Store, details: bool = True, progress: Progress = silent) -
         row.update(more)
     ranked = [user for row in result["emotions"] for user in (*row["influential"], *row["susceptible"])]
     ids = stored.users.gather([user["user"] for user in ranked])
-    with store.reading() as reader:
-        names = handles(reader, ids)
+    names = handles(reader, ids)
     for user, name in zip(ranked, ids, strict=True):
         user.update(user=name, handle=names.get(name, name))
     return result | {"observations": observations(stored.panel, study.graph)}

@@ -62,6 +62,21 @@ def test_a_mood_shared_by_pairs_is_stopped_by_timing_alone():
     assert anger["spreads"] is False and "same interval" in anger["reason"]
 
 
+def test_a_mood_that_reaches_a_circle_first_is_stopped_by_two_hops_alone():
+    panel, _ = simulate(World(1100, 40, silent=0), SEED)
+    shares = panel.shares.reshape(100, 11, 40, 6).copy()  # each circle has ten members and one outsider
+    shares[:, 10, 1:] += shares[:, :10, :-1].mean(1) - 0.3
+    first = np.arange(0, 1100, 11)[:, None]
+    member, other = np.triu_indices(10, 1)
+    source = np.r_[np.repeat(first + 10, 3), (first + member).ravel()]
+    target = np.r_[(first + np.arange(3)).ravel(), (first + other).ravel()]
+    ties = make_ties(source, target, since=np.where(source % 11 == 10, 0, 40))
+    study = Study(dataclasses.replace(panel, shares=shares.reshape(-1, 6)), ties, np.zeros(1100, int))
+    anger = headline(study)["emotions"][0]
+    assert anger["low"] > 0 and anger["beyond_same_time"]["low"] > 0
+    assert anger["spreads"] is False and "two-hop" in anger["reason"]
+
+
 def test_an_emotion_does_not_spread_by_being_confused_with_one_that_does():
     world = World(800, 40, base=0.15, flipped=0, confused=0.8, effect=(0.5, 0, 0.3, 0, 0, 0))
     rows = headline(Study(*simulate(world, SEED)))["emotions"]
