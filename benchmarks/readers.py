@@ -4,7 +4,7 @@
     python benchmarks/readers.py memory --gigabytes 5
 
 Inputs are real samples, repeated under new ids. Every run is a process of its own, start-up included.
-twarc-csv goes in its own environment: pip install twarc twarc-csv. Needs a Unix system.
+twarc-csv goes in its own environment: pip install twarc twarc-csv 'pandas<3'. Needs a Unix system.
 """
 
 import argparse
@@ -61,7 +61,8 @@ def dump(shared: Path, kind: str, path: Path, size: float) -> Path:
 def speed(shared: Path, folder: Path, twarc: str | None) -> None:
     def report(name: str, path: Path, peer: tuple[object, ...] = ()) -> None:
         seconds, megabytes, posts = measure(sys.executable, "-c", READ, path)
-        line = f"{name}: {posts} posts, {path.stat().st_size / 1e6:.0f} MB, {seconds:.1f} s, peak {megabytes:.0f} MB"
+        size = path.stat().st_size / 1e6
+        line = f"{name}: {posts} posts, {size:.0f} MB, {seconds:.1f} s, peak {megabytes:.0f} MB"
         if peer:
             theirs = measure(*peer)[0]
             line += f"; peer {theirs:.1f} s, {theirs / seconds:.1f} times ours"
@@ -69,7 +70,9 @@ def speed(shared: Path, folder: Path, twarc: str | None) -> None:
 
     path = folder / "dump.jsonl"
     for kind in ("v2 pages", "v2 flattened"):
-        peer = (twarc, "--log", folder / "log", "csv", "--hide-progress", path, folder / "out.csv")
+        # twarc2 wants a token even to convert a file, and does not use it.
+        settings = ("--bearer-token", "unused", "--log", folder / "log")
+        peer = (twarc, *settings, "csv", "--hide-progress", path, folder / "out.csv")
         report(kind, dump(shared, kind, path, 100e6), peer if twarc else ())
     for kind in ("Reddit", "Jetstream"):
         report(kind, dump(shared, kind, path, 100e6))

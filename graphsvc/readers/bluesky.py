@@ -14,7 +14,7 @@ CLOCK_SKEW = 600 * SECOND
 
 
 def handler(record: Json) -> Callable[[Collector, Json], None] | None:
-    if "did" in record and ("time_us" in record or "commit" in record):
+    if "did" in record and ("time_us" in record or "commit" in record or "seq" in record):
         return event
     if str(record.get("uri")).startswith("at://") and isinstance(
         record.get("record") or record.get("value"), dict
@@ -83,13 +83,15 @@ def _language(record: Json) -> Any:
 
 
 def event(out: Collector, event: Json) -> None:
-    did, commit, observed = event["did"], event.get("commit"), event.get("time_us")
+    """Jetstream's second protocol has the commit's fields in the event itself."""
+    did, observed = event["did"], event.get("time_us") or event.get("time")
+    commit = event.get("commit") or (event if "rkey" in event else None)
     if handle := dig(event, "identity", "handle"):
         out.user(BLUESKY, _person({"did": did, "handle": handle}), instant(observed))
     if not commit or commit["collection"] not in (POST, REPOST, FOLLOW):
         return out.skip(Reason.NOT_A_POST)
     uri = f"at://{did}/{commit['collection']}/{commit['rkey']}"
-    # Jetstream's first version had "type": "c", "u" or "d".
+    # The earliest events had "type": "c", "u" or "d".
     operation = (commit.get("operation") or commit["type"])[0]
     if operation == "d":
         out.delete(BLUESKY, uri)

@@ -10,9 +10,9 @@ from graphsvc.errors import InputError
 from graphsvc.readers.files import Unrecognised
 from graphsvc.readers.reasons import Skip
 
-# Other names for our columns, best first. Letter case, spaces and punctuation do not count.
+# Names for our columns, best first. Letter case, spaces and punctuation do not count.
 SYNONYMS = {
-    "id": "tweet_id post_id status_id comment_id message_id id_str id uri",
+    "id": "id_str id tweet_id post_id status_id comment_id message_id uri",
     "user": """user user_id_str user_id author_id from_user_id account_id author_did username screen_name
         user_screen_name author_username author_handle handle author from_user account account_name
         author_name speaker sender poster""",
@@ -33,7 +33,7 @@ SYNONYMS = {
         node_1 id_1 user_1 vertex_1 numeric_id_1""",
     "target": """target target_id target_user dst dest destination to to_id to_user to_node_id followee
         followee_id followed followed_id following following_id node_2 id_2 user_2 vertex_2 numeric_id_2""",
-    "type": "edge_type relationship relation interaction type kind",
+    "type": "type edge_type relationship relation interaction kind",
     "weight": "weight count",
     "post_id": "post_id tweet_id status_id",
 }
@@ -93,7 +93,7 @@ class Matcher:
         self.mapping = {ours.strip().lower(): theirs for ours, theirs in (mapping or {}).items()}
         self.shapes = shapes
         self.keys = {
-            name: [_key(other) for other in [name, *SYNONYMS.get(name, "").split()]]
+            name: [_key(other) for other in [*SYNONYMS.get(name, "").split(), name]]
             for shape in self.shapes
             for name in (*shape.required, *shape.optional)
         }
@@ -131,18 +131,24 @@ class Matcher:
     def find(self, name: str, rows: Iterable[Sequence[str]]) -> tuple[int, Layout]:
         """The header's place among `rows`, and its layout."""
         closest: tuple[tuple[float, int], int, Layout] | None = None
+        widest = 0
         for index, row in enumerate(rows):
             header = [cell.strip() for cell in row]
+            filled = sum(map(bool, header))
             for shape in self.shapes:
                 layout = Layout(shape, header, self._positions(shape, header))
                 share = sum(column in layout.positions for column in shape.required) / len(shape.required)
                 if shape is EDGE_TABLE and self._holds_posts(header):
+                    continue
+                # One known word in a row like those above it is a value, not a name.
+                if len(layout.positions) == 1 and 1 < filled <= widest:
                     continue
                 if share == 1:
                     return index, self._checked(name, layout)
                 score = (share, len(layout.positions))
                 if not shape.exact and any(header) and (closest is None or score > closest[0]):
                     closest = score, index, layout
+            widest = max(widest, filled)
         if closest is None:
             raise Unrecognised(f"{name} is empty.")
         raise self._lacking(name, closest[2])

@@ -6,12 +6,11 @@ from typing import Any
 
 import polars as pl
 
-from graphsvc.errors import InputError
 from graphsvc.readers import frames, limits
 from graphsvc.readers.columns import Matcher, Piece
 from graphsvc.readers.files import Unrecognised
 from graphsvc.readers.jsonstream import Record
-from graphsvc.readers.reasons import RAW_CHARS, Reason, Skip, skip
+from graphsvc.readers.reasons import RAW_CHARS, Reason, Skip, skip, unusable
 
 # Keys under which a document may hold its rows.
 WRAPPERS = ("data", "posts", "tweets", "comments", "items", "records", "results", "rows", "edges", "links")
@@ -46,11 +45,10 @@ def pieces(name: str, records: Iterable[Record], matcher: Matcher) -> Iterator[P
     count = chars = 0
 
     def drain() -> Iterator[Piece]:
-        if not tables and skipped:
-            line, reason, _, raw = skipped[0]
-            raise InputError(
-                f"{name} has no usable row. The first is line {line}: {reason}: {str(raw)[:120]!r}"
-            )
+        if not tables:
+            if any(reason != Reason.UNKNOWN for _, reason, _, _ in skipped):
+                raise unusable(name, skipped[0])
+            raise Unrecognised(f"{name} holds no JSON objects.")
         for table in tables.values():
             yield table.piece(name, matcher, skipped.copy())
             skipped.clear()
@@ -69,8 +67,6 @@ def pieces(name: str, records: Iterable[Record], matcher: Matcher) -> Iterator[P
         if count >= limits.BATCH_ROWS or chars >= limits.BATCH_CHARS:
             yield from drain()
             count = chars = 0
-    if not tables and not skipped:
-        raise Unrecognised(f"{name} has no rows.")
     yield from drain()
 
 

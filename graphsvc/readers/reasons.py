@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+from graphsvc.errors import InputError
+
 
 class Reason(StrEnum):
     BAD_JSON = "invalid JSON"
@@ -27,6 +29,11 @@ ON_PURPOSE = frozenset({Reason.ADVERTISEMENT, Reason.PRIVATE, Reason.NOT_A_POST,
 RAW_CHARS = 10_000
 
 Skip = tuple[int, str, bool, str | None]
+
+
+def unusable(name: str, first: Skip) -> InputError:
+    line, reason, _, raw = first
+    return InputError(f"{name} has no usable row. The first is line {line}: {reason}: {(raw or '')[:120]!r}")
 
 
 def skip(line: int, reason: Reason, raw: str = "") -> Skip:

@@ -14,7 +14,7 @@ from graphsvc.readers import delimited, edgelist, files, frames, jsonstream, pla
 from graphsvc.readers.batch import SKIPPED, Batch
 from graphsvc.readers.columns import EDGE_TABLE, POST_TABLE, Matcher, Piece, Shape
 from graphsvc.readers.files import File, Stream, Unrecognised
-from graphsvc.readers.reasons import Reason, skip
+from graphsvc.readers.reasons import Reason, skip, unusable
 from graphsvc.readers.times import DateOrder
 
 FRAME = "the frame"
@@ -22,6 +22,7 @@ FRAME = "the frame"
 NOT_DATA = re.compile(
     r"^readme|\.(md|rst|html?|css|svg|py|r|ipynb|pdf|docx?|odt|jpe?g|png|gif|webp|mp[34]|mov)$"
 )
+BINARY = re.compile("[\0-\x08].{0,20}[\0-\x08\ufffd].{0,20}[\0-\x08]", re.DOTALL)
 Source = Any  # a path to a file, folder or archive; "-" for standard input; a Polars or pandas frame
 
 
@@ -88,8 +89,7 @@ def _usable(name: str, batches: Iterable[Batch]) -> Iterator[Batch]:
         example = example or (faults.row(0) if len(faults) else None)
         yield batch
     if example and not used:
-        line, reason, _, raw = example
-        raise InputError(f"{name} has no usable row. The first is line {line}: {reason}: {raw[:120]!r}")
+        raise unusable(name, example)
 
 
 def _with_rows(name: str, parts: Iterable[Batch | Piece]) -> Iterator[Batch | Piece]:
@@ -160,6 +160,6 @@ class _Walk:
             return platforms.from_json(stream, self.matcher, self.tables_only)
         if not self.tables_only and edgelist.is_edge_list(stream, self.matcher):
             return edgelist.pieces(stream, self.matcher)
-        if re.search("[\0-\x08].{0,20}[\0-\x08\ufffd].{0,20}[\0-\x08]", stream.start[:300], re.DOTALL):
+        if stream.file.basename.endswith(".js") or BINARY.search(stream.start[:300]):
             raise Unrecognised(f"{stream.name} is not in a format that graphsvc reads.")
         return delimited.pieces(stream, self.matcher)

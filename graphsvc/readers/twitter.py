@@ -8,7 +8,7 @@ from graphsvc.readers.collector import Collector, Json, Link, Person, dig, unesc
 from graphsvc.readers.reasons import Reason
 
 X = "twitter"
-RETWEET = re.compile(r"RT @(\w+): ?")
+RETWEET = re.compile(r"RT @(\w+):? ?")
 MENTION = re.compile(r"(?<![\w@])@(\w{1,20})", re.ASCII)
 SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
 # Notices that the v1.1 stream sends between tweets.
@@ -16,7 +16,7 @@ NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect
 
 
 def handler(record: Json) -> Callable[[Collector, Json], None] | None:
-    if "rest_id" in record:
+    if "legacy" in record:
         return web if dig(record, "legacy", "full_text") is not None else None
     if "text" in record or "full_text" in record:
         user = record.get("user")
@@ -149,6 +149,8 @@ def _as_v1(result: Json, embedded: bool = False) -> Json:
     result = result.get("tweet") or result
     tweet = dict(result.get("legacy") or {})
     user = dig(result, "core", "user_results", "result") or dig(result, "core", "user_result", "result") or {}
+    older = result.get("user") or {}  # Zeeschuimer's captures of the search page until 2023
+    user = user or {"rest_id": older.get("id_str"), "legacy": older}
     tweet["id_str"] = result.get("rest_id") or tweet.get("id_str")
     tweet["user"] = {
         "id_str": tweet.get("user_id_str") or user.get("rest_id"),

@@ -1,5 +1,6 @@
 """Tweets as the tables of twarc-csv and 4CAT."""
 
+import json
 import re
 
 from graphsvc.readers import twitter
@@ -39,17 +40,19 @@ FOURCAT = Shape(
     time="unix_timestamp timestamp",
     ids=("id", "author_id"),
 )
-NEWLINE = re.compile(r"\\([nr])")
 
 
 def twarc_row(out: Collector, row: Json) -> None:
+    if (row["id"] or "").startswith('"'):  # written with --json-encode-text
+        row = {k: json.loads(v) if str(v).startswith('"') and k != "raw" else v for k, v in row.items()}
+        row["when"] = row["created_at"]
     text = row.get("note_tweet.text") or row["text"] or ""
-    text = unescape(NEWLINE.sub(lambda escape: "\n" if escape[1] == "n" else "\r", text))
+    text = unescape(text.replace("\\n", "\n"))
     # A list of "@name", or in older versions of objects with a "username".
     listed = row.get("entities.mentions") or ""
     handles = re.findall(r'"username": "(\w+)"' if "{" in listed else r"\w+", listed)
     mentions = [Person(None, handle) for handle in handles]
-    # Versions before 0.5 keep references as JSON, with the fields of each in any order.
+    # Early versions keep references as JSON, with the fields of each in any order.
     older = {
         kind[1]: id[1]
         for entry in re.findall(r'\{"[^{}]*', row.get("referenced_tweets") or "")

@@ -39,6 +39,9 @@ def test_jetstream(save):
         == ["bluesky:at://did:a/app.bsky.graph.follow/5"]
     )
     assert found.skips == [(7, "not a post")]
+    flat = ({"did": e["did"], "seq": 1, "time": "2024-03-15T12:00:01Z"} | e["commit"] for e in events)
+    second = load(save(json_lines(*({"$type": "message", "payload": payload} for payload in flat))))
+    assert all(getattr(second, n).equals(getattr(found, n)) for n in ("posts", "edges", "deleted", "skipped"))
 
 
 def test_an_impossible_bluesky_time_gives_way_to_the_servers(save):
@@ -117,6 +120,22 @@ def test_statuses_and_the_outbox_agree(save):
         assert found.skipped.select("reason", "raw").rows() == [("private message", None)]
     assert api.posts["id"].equals(archive.posts["id"])
     assert api.posts["text"][1] == "theirs"
+
+
+def test_the_other_files_of_a_mastodon_archive_are_passed_over(save, tmp_path):
+    actor = {
+        "id": "https://one.example/users/ann",
+        "following": "x",
+        "published": "2022-01-01",
+        "summary": "",
+    }
+    save(outbox(created("1", "x")), "outbox.json")
+    save(outbox("https://two.example/users/bob/statuses/1"), "likes.json")
+    save(outbox(), "bookmarks.json")
+    save(json.dumps(actor), "actor.json")
+    save("function f(a,source,target,b){}\n1,2,3,4", "viewer.js")
+    found = load(tmp_path)
+    assert (len(found.posts), found.ties, found.skips) == (1, [], [(0, "file without posts or edges")] * 4)
 
 
 def test_a_numbered_actor_gets_their_name(save):

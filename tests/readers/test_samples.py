@@ -1,7 +1,5 @@
 """Real exports, where they are at hand, and the load order of what changes an earlier record."""
 
-from itertools import permutations
-
 import polars as pl
 import pytest
 
@@ -126,7 +124,7 @@ LATER = [
 
 
 @pytest.mark.parametrize("together", [True, False])
-@pytest.mark.parametrize("files", permutations([FIRST, LATER]), ids=["in order", "reversed"])
+@pytest.mark.parametrize("files", [(FIRST, LATER), (LATER, FIRST)], ids=["in order", "reversed"])
 def test_deletes_edits_unfollows_and_handles_hold_in_any_order(save, tmp_path, files, together):
     paths = [save(json_lines(*records), str(number)) for number, records in enumerate(files)]
     with graphsvc.open(tmp_path / "graph") as graph:

@@ -282,6 +282,8 @@ def test_read_table(save):
         "well, yes; no",
         "a\nb",
     ]
+    with pytest.raises(InputError, match="no column 'text'"):
+        list(read_table(save("number,sort\n1,reply\n2,post\n3,post\n"), ["text"]))
     with pytest.raises(InputError, match="line 3: broken row"):
         list(read_table(save("id,text\n1,a\n2,b,c\n"), ["text"]))
 

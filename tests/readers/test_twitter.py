@@ -55,7 +55,7 @@ def conversation():
     yield json_lines(*(tweet | {"author": USERS[0]} for tweet in tweets))
 
 
-@pytest.mark.parametrize("content", conversation(), ids=["v1", "web", "page", "stream", "flat"])
+@pytest.mark.parametrize("content", list(conversation()), ids=["v1", "web", "page", "stream", "flat"])
 def test_every_json_format_gives_the_same_graph(save, content):
     found = load(save(content))
     assert found.posts.select("id", "user", "time", "kind", "text", "reply_to").rows() == [
@@ -110,6 +110,12 @@ def test_advertisements_are_counted_and_left_out(save):
     assert found.withheld.rows() == [("twitter:1", "twitter:9", "post")] * 2
     assert found.skipped.rows() == [(line, "advertisement", False, None) for line in (1, 2)]
     assert found.posts.is_empty() and found.users.is_empty()
+
+
+def test_old_zeeschuimer_captures(save):
+    legacy = {"id_str": "1", "created_at": "Fri Mar 15 12:00:00 +0000 2024", "full_text": "x"}
+    item = {"type": "adaptive", "legacy": legacy, "user": {"id_str": "1", "screen_name": "ann"}}
+    assert load(save(json_lines({"data": item}))).users.rows() == [(ANN, "ann", "twitter:@ann", NOON)]
 
 
 def test_follower_pages(save):
