@@ -25,6 +25,10 @@ TOKEN = re.compile(
 )
 OPENERS = {"MATCH", "OPTIONAL", "WITH", "UNWIND", "RETURN"}
 REFUSED = {"CALL", "LOAD", "USE", "CREATE", "MERGE", "SET", "DELETE", "DETACH", "REMOVE", "INSERT", "FOREACH"}
+# Neo4j decodes these before it reads the query, so they could end a string unseen.
+QUOTE_ESCAPE = re.compile(r"\\u+00(22|27|5c|60)", re.IGNORECASE)
+# Functions in any other namespace come from plugins. Those can run Cypher, read files and fetch URLs.
+NAMESPACES = {"date", "datetime", "localdatetime", "time", "localtime", "duration", "point", "vector"}
 
 
 def check(text: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
@@ -32,13 +36,24 @@ def check(text: str, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
     if len(text) > MAX_LENGTH:
         raise QueryError(f"The query is longer than {MAX_LENGTH:,} characters.")
     bare = TOKEN.sub(lambda token: " " if token["comment"] else token[0], text).strip().removesuffix(";")
-    tokens = [token for token in TOKEN.finditer(bare) if not token["space"]]
+    if QUOTE_ESCAPE.search(bare):
+        raise QueryError("Write a quote or a backslash with a backslash before it, and not as \\u00XX.")
+    tokens = tokens_of(bare)
     _check_size(tokens)
     _check_clauses(tokens)
+    _check_functions(tokens)
     names = {token[0][1:] for token in tokens if token["parameter"]}
     if missing := sorted(names - params.keys()):
         raise QueryError(f"The query needs the parameter {', '.join(missing)}.")
     return bare, {name: in_utc(params[name]) for name in names}
+
+
+def tokens_of(text: str) -> list[re.Match[str]]:
+    return [token for token in TOKEN.finditer(text) if not token["space"]]
+
+
+def name_of(token: str) -> str:
+    return token.strip("`")
 
 
 def in_utc(value: Any) -> Any:
@@ -77,3 +92,18 @@ def _check_clauses(tokens: list[re.Match[str]]) -> None:
         raise QueryError(
             f"A query starts with MATCH, OPTIONAL MATCH, WITH, UNWIND or RETURN, not {tokens[0][0]}."
         )
+
+
+def _check_functions(tokens: list[re.Match[str]]) -> None:
+    name, joined = "", False  # the dotted name that ends at the previous token
+    for token in tokens:
+        text = token[0]
+        if text[0] == "`" and "\\" in text:
+            raise QueryError("A name in backticks cannot hold a backslash.")
+        if text == "(" and "." in name and name.partition(".")[0].lower() not in NAMESPACES:
+            raise QueryError(f"Queries use only built-in functions, so {name} is refused.")
+        if token["word"] or text[0] == "`":
+            name = (f"{name}." if joined and name else "") + name_of(text)
+        elif text != "." or joined:
+            name = ""
+        joined = text == "."

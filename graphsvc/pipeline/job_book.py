@@ -1,0 +1,144 @@
+"""The server's jobs and their uploaded files, on disk. Whatever `add` has returned survives a crash."""
+
+import os
+import secrets
+import shutil
+import sqlite3
+import time
+from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import fields
+from datetime import datetime
+from pathlib import Path
+from typing import IO, Any
+
+import orjson
+
+from graphsvc.errors import NotFoundError, StoreError
+from graphsvc.pipeline.job_record import OPEN, Job
+from graphsvc.pipeline.runs import now
+
+KEPT = 1_000  # finished jobs
+ABANDONED_SECONDS = 24 * 3600  # after which files that belong to no job are deleted
+COLUMNS = [field.name for field in fields(Job)]
+JSON_COLUMNS, TIME_COLUMNS = ("params", "result"), ("created", "started", "finished")
+
+Upload = tuple[str, IO[bytes]]  # a safe file name, and the content
+
+
+class JobBook:
+    """Safe to share between threads and processes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._uploads = folder / "uploads"
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self._uploads.mkdir(exist_ok=True)
+        self._run(
+            f"CREATE TABLE IF NOT EXISTS jobs ({', '.join(COLUMNS)}, cancel DEFAULT 0, PRIMARY KEY (id))"
+        )
+
+    def _run(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+        try:
+            with closing(
+                sqlite3.connect(self.folder / "jobs.sqlite", timeout=30, isolation_level=None)
+            ) as db:
+                db.execute("PRAGMA synchronous = EXTRA")
+                return db.execute(sql, values).fetchall()
+        except sqlite3.Error as error:
+            raise StoreError(f"The list of jobs in {self.folder} cannot be used: {error}") from error
+
+    def _select(self, condition: str, *values: Any) -> list[Job]:
+        rows = self._run(f"SELECT {', '.join(COLUMNS)} FROM jobs WHERE {condition}", *values)
+        return [Job(*map(_decode, COLUMNS, row)) for row in rows]
+
+    def add(self, kind: str, params: dict[str, Any], uploads: Iterable[Upload] = ()) -> Job:
+        job = Job(secrets.token_hex(8), kind, params, now())
+        try:
+            if files := [self._save(job.id, number, *upload) for number, upload in enumerate(uploads)]:
+                job.params = {**params, "files": files}
+            values = [_encode(name, getattr(job, name)) for name in COLUMNS]
+            self._run(f"INSERT INTO jobs VALUES ({'?, ' * len(COLUMNS)} 0)", *values)
+        except BaseException:
+            self.drop_files(job.id)
+            raise
+        return job
+
+    def _save(self, job: str, number: int, name: str, content: IO[bytes]) -> str:
+        path = self._uploads / job / str(number) / name
+        path.parent.mkdir(parents=True)
+        with path.open("wb") as file:
+            shutil.copyfileobj(content, file)
+            file.flush()
+            os.fsync(file.fileno())
+        if os.name == "posix":
+            for folder in path.parents[:3]:
+                handle = os.open(folder, os.O_RDONLY)
+                os.fsync(handle)
+                os.close(handle)
+        return name
+
+    def files(self, job: Job) -> list[Path]:
+        names = job.params.get("files", [])
+        return [self._uploads / job.id / str(number) / name for number, name in enumerate(names)]
+
+    def drop_files(self, job: str) -> None:
+        shutil.rmtree(self._uploads / job, ignore_errors=True)
+
+    def get(self, job: str) -> Job:
+        for found in self._select("id = ?", job):
+            return found
+        raise NotFoundError(f"There is no job {job!r}.")
+
+    def recent(self) -> list[Job]:
+        """Newest first."""
+        return self._select("1 ORDER BY rowid DESC")
+
+    def unfinished(self) -> list[Job]:
+        """Oldest first."""
+        return self._select("status IN (?, ?) ORDER BY rowid", *OPEN)
+
+    def update(self, job: str, only_from: str | None = None, **values: Any) -> bool:
+        """False if the job does not have the status `only_from`."""
+        assignments = ", ".join(f"{name} = ?" for name in values)
+        sql = f"UPDATE jobs SET {assignments} WHERE id = ? AND status = coalesce(?, status) RETURNING id"
+        return bool(self._run(sql, *map(_encode, values, values.values()), job, only_from))
+
+    def is_cancelled(self, job: str) -> bool:
+        return bool(self._run("SELECT 1 FROM jobs WHERE id = ? AND cancel", job))
+
+    def remove(self, job: str) -> bool:
+        """Remove a finished job with its files. False if it is unfinished."""
+        removed = self._run("DELETE FROM jobs WHERE id = ? AND status NOT IN (?, ?) RETURNING id", job, *OPEN)
+        if removed:
+            self.drop_files(job)
+        return bool(removed)
+
+    def tidy(self) -> None:
+        """Forget old jobs, except failed uploads, and delete the files that a crash left behind."""
+        needed = "status IN (?, ?) OR (status = 'failed' AND kind = 'ingest')"
+        newest = f"SELECT rowid FROM jobs ORDER BY rowid DESC LIMIT {KEPT}"
+        self._run(f"DELETE FROM jobs WHERE NOT ({needed}) AND rowid NOT IN ({newest})", *OPEN)
+        is_needed = dict(self._run(f"SELECT id, {needed} FROM jobs", *OPEN))
+        for folder in self._uploads.iterdir():
+            if not is_needed.get(folder.name, _is_recent(folder)):
+                self.drop_files(folder.name)
+
+
+def _is_recent(path: Path) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime < ABANDONED_SECONDS
+    except FileNotFoundError:
+        return False
+
+
+def _encode(column: str, value: Any) -> Any:
+    if column in JSON_COLUMNS:
+        return orjson.dumps(value).decode()
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+def _decode(column: str, value: Any) -> Any:
+    if column in JSON_COLUMNS:
+        return orjson.loads(value)
+    return datetime.fromisoformat(value) if value and column in TIME_COLUMNS else value

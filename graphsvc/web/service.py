@@ -1,0 +1,117 @@
+"""What the routes of one server share."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from flask import current_app
+from werkzeug.exceptions import TooManyRequests
+
+from graphsvc.pipeline.job_queue import JobQueue
+from graphsvc.pipeline.saved_results import data_mark
+from graphsvc.store import Reader, Store
+from graphsvc.store.embedded_folder import Folder
+from graphsvc.web import limits
+from graphsvc.web.sandbox import Sandbox
+
+CACHED = 64  # results
+CACHE_SECONDS = 300  # on Neo4j, which does not tell of every change
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Entry:
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    values: list[Any] = field(default_factory=list)
+
+
+class Service:
+    def __init__(self, store: Store, jobs: JobQueue, allowed: limits.Limits) -> None:
+        self.store, self.jobs, self.limits = store, jobs, allowed
+        self.sandbox = Sandbox(store, allowed)
+        self._files = Folder(store.folder)
+        self._slow = threading.Semaphore(limits.SLOW_REQUESTS)
+        self._scans = threading.Semaphore(limits.SCANS)
+        self._switch = threading.Lock()
+        self._version: Hashable = None
+        self._cache: dict[Hashable, _Entry] = {}
+        self._readers: deque[tuple[Reader, ExitStack]] = deque()
+
+    def close(self) -> None:
+        self.jobs.close()
+        self.sandbox.close()
+        self._move_to(None)
+
+    def _move_to(self, version: Hashable) -> None:
+        """Let go of all that was read from another version of the graph."""
+        with self._switch:
+            if version != self._version:
+                self._version, self._cache, self._readers = version, {}, deque()
+
+    def _catch_up(self) -> None:
+        if self.store.kind == "embedded":
+            return self._move_to(self._files.published())
+        with self.store.reading() as reader:
+            counts = [reader.count(label) for label in ("Post", "Change", "Run", "Topic")]
+            self._move_to((data_mark(reader), *counts, time.monotonic() // CACHE_SECONDS))
+
+    @contextmanager
+    def slow(self) -> Iterator[None]:
+        """Around whatever may take long, so that such requests never hold every thread."""
+        if not self._slow.acquire(blocking=False):
+            raise TooManyRequests(f"{limits.SLOW_REQUESTS} slow requests are under way.", retry_after=1)
+        try:
+            yield
+        finally:
+            self._slow.release()
+
+    @contextmanager
+    def scanning(self) -> Iterator[None]:
+        """Around slow work that this process does itself."""
+        with self.slow(), self._scans:
+            yield
+
+    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute a result once, however many ask, and keep it until the graph changes."""
+        self._catch_up()
+        with self._switch:
+            entry = self._cache[key] = self._cache.pop(key, _Entry())
+            if len(self._cache) > CACHED:
+                del self._cache[next(iter(self._cache))]
+        if not entry.values:
+            with self.slow(), entry.lock:
+                if not entry.values:
+                    with self._scans:
+                        entry.values.append(compute())
+        value: T = entry.values[0]
+        return value
+
+    @contextmanager
+    def kept_reader(self) -> Iterator[Reader]:
+        """A reader that outlives the request, for a few fixed statements that take no frame.
+
+        The embedded store keeps its plans per reader, and planning is most of a small query's cost.
+        """
+        if self.store.kind != "embedded":
+            with self.store.reading() as reader:
+                yield reader
+            return
+        self._catch_up()
+        idle = self._readers
+        try:
+            reader, opened = idle.pop()
+        except IndexError:
+            opened = ExitStack()
+            reader = opened.enter_context(self.store.reading())
+        yield reader
+        idle.append((reader, opened))
+
+
+def service() -> Service:
+    current: Service = current_app.extensions["graphsvc"]
+    return current
