@@ -8,18 +8,16 @@ It needs the `papers` extra, spaCy's en_core_web_sm and, for `polarity`, vaderSe
 import argparse
 import time
 from collections.abc import Iterable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from graphsvc.analysis.text_comparison import compare, with_truth
-from graphsvc.analysis.text_methods import METHODS, fitted, from_polarity
+from graphsvc.analysis.text_methods import METHODS, from_polarity
 from graphsvc.cli.output import print_table
 from graphsvc.pipeline.evaluate_text import evaluate_text
 from graphsvc.pipeline.train import read_labelled
-from graphsvc.text import load_model
 from graphsvc.text.corpus import Corpus
 from graphsvc.text.ensemble import Ensemble
 from graphsvc.text.gibbs import sample_topics
@@ -47,12 +45,15 @@ def intensity(data: Path) -> None:
 
 
 def shipped(data: Path) -> None:
-    """The shipped models' intensity on the test splits, against methods fitted to train and dev."""
+    """The shipped models on the test splits: intensity, beside methods fitted to train and dev; polarity."""
     for name in RATED:
         train, test = files(data, f"{name}/train", f"{name}/dev"), files(data, f"{name}/test")
         scores = evaluate_text(train, ["svm", "default", "fast", "fed", "slda"], test=test)["scores"]
         ratios = (pl.col("accuracy", "strict") / pl.col("accuracy").first()).name.suffix(" / svm")
         show(name, [("test", scores.with_columns(ratios))])
+    for name in TWEETS:
+        train, test = files(data, f"{name}/dev"), files(data, f"{name}/test")
+        show(name, evaluate_text(train, ["default", "fast"], target="polarity", test=test).items())
 
 
 def polarity(data: Path) -> None:
@@ -68,17 +69,15 @@ def polarity(data: Path) -> None:
         return Ensemble.prepare(with_truth(read_labelled(files(data, *names)), "polarity"), Options())
 
     train = parsed("isear/train", "affective_text/dev", *(f"{name}/train" for name in TWEETS))
-    ours = {name: partial(fitted, load_model(name), "polarity") for name in ("default", "fast")}
     for name in TWEETS:
-        methods = {**METHODS["polarity"], "vader": vader, **ours}
+        methods = {**METHODS["polarity"], "vader": vader}
         show(name, compare(train, "polarity", methods, Options(), parsed(f"{name}/test")).items())
 
 
 def emotion(data: Path) -> None:
     """Whether the likeliest emotion is the one with most votes. Affective Text has only 250 posts to fit."""
-    models = [*METHODS["emotion"], "default"]
     for name, train in (("isear", "train"), ("affective_text", "dev")):
-        tables = evaluate_text(files(data, f"{name}/{train}"), models, test=files(data, f"{name}/test"))
+        tables = evaluate_text(files(data, f"{name}/{train}"), test=files(data, f"{name}/test"))
         show(f"{name} test", tables.items())
     show(
         "affective_text folds",

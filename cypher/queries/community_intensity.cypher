@@ -1,5 +1,5 @@
 // The share of each community's posts at each intensity, and its commonest one besides neutral.
-// Users outside any community, or everyone until `graphsvc communities` has run, form a row without a number.
+// Users outside any community, or everyone until communities have been found, form a row without a number.
 // $since: time = 1900-01-01
 // $until: time = 9999-01-01
 // $limit: count = 50

@@ -14,6 +14,7 @@ from graphsvc.pipeline.pages import score_texts
 from graphsvc.pipeline.states import dominant
 from graphsvc.pipeline.topics import first
 from graphsvc.readers import read_table
+from graphsvc.readers.values import BLANKS
 from graphsvc.store import Store
 from graphsvc.text.lexicon import emotion_named
 from graphsvc.vocabulary import EMOTIONS, NEUTRAL, SHARES
@@ -27,6 +28,7 @@ FIELDS = {
     "emotions": ["tags", "labels", "mood"],
 }
 LONGEST = {"title": 300, "artist": 300, "link": 2_000, "lyrics": 100_000, "emotions": 300}
+LONGEST["text"] = LONGEST["lyrics"]
 MOST_ITEMS = 100_000  # in one call
 # A profile shorter than this is not scaled up, so a trace of an emotion does not match as if it were strong.
 FAINT_ITEM, FAINT_WISH = 0.3, 0.1
@@ -81,7 +83,7 @@ def recommend(
     if emotion is not None:
         wish = np.eye(len(EMOTIONS))[EMOTIONS.index(emotion_named(emotion))]
     elif text is not None:
-        texts = pl.Series([_field("lyrics", text, "The text")], dtype=pl.String)
+        texts = pl.Series([_field("text", text, "To match")], dtype=pl.String)
         wish = score_texts(store, texts, pl.Series(["The text"]), text_model).select(EMOTIONS).to_numpy()[0]
     else:
         wish = _latest_shares(store, str(user))
@@ -153,7 +155,8 @@ def _field(field: str, value: Any, where: str) -> str | None:
         return None
     if not isinstance(value, str) or len(value) > LONGEST[field] or re.search("[\ud800-\udfff]", value):
         raise InputError(f"{where}: the {field} must be text of at most {LONGEST[field]:,} characters.")
-    return value.strip() or None
+    text = value.strip() if field == "lyrics" else " ".join(value.split())
+    return None if not text or (field != "title" and text in BLANKS) else text
 
 
 def _tags(text: str | None, where: str) -> set[str]:

@@ -40,7 +40,7 @@ def pages(store: Store, emotion: str | None = None, limit: int | None = 50) -> p
     with store.reading() as reader:
         found = reader.fetch("pages.list", {name: NODES["Page"].get(name, TEXT) for name in LISTED})
     found = found.sort("time", "id", descending=[True, False])
-    if emotion == NEUTRAL:
+    if str(emotion).lower() == NEUTRAL:
         found = found.filter(dominant=NEUTRAL)
     elif emotion is not None:
         share = pl.col(emotion_named(emotion))

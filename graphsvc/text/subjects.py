@@ -17,7 +17,7 @@ from graphsvc.vocabulary import EMOTIONS
 SAMPLE = 100_000  # posts that the topics are fitted to; the rest are only assigned
 LONGEST = 2_000  # characters read of each post
 CHUNK = 100_000
-SHOWN_WORDS = 8
+FEWEST_WORDS, SHOWN_WORDS = 4, 8
 FEWEST_POSTS = 3
 
 # Words that say how or when, not what about. Left in, they gather topics of their own.
@@ -73,7 +73,10 @@ def find_subjects(
         linked = part.select("id", topic=shares.argmax(axis=1), weight=weight.clip(0, 1).astype(float))
         links.append(linked.filter((weight > 0.5) & (weight * documents.lengths > 1.5)))
     topics = pl.DataFrame({"topic": np.arange(count), "words": _telling_words(found, corpus, vocabulary)})
-    return topics, pl.concat(links).filter(pl.len().over("topic") >= FEWEST_POSTS)
+    # What the sampler had no use for is left with a few stray words and posts.
+    topics = topics.filter(pl.col("words").list.len() >= FEWEST_WORDS)
+    large = pl.len().over("topic") >= FEWEST_POSTS + posts.height // 2_000
+    return topics, pl.concat(links).filter(large).join(topics, "topic", "semi", maintain_order="left")
 
 
 def _fit(

@@ -49,7 +49,7 @@ def test_a_user_gets_what_matches_their_latest_state(graph):
 
 def test_adding_again_updates(store):
     add_items(store, SONGS[:1] * 2)
-    add_items(store, [{**SONGS[0], "emotions": "fear"}])
+    add_items(store, [{**SONGS[0], "title": "Grey\xa0", "artist": "N/A", "emotions": "fear"}])
     assert items(store).select("title", "fear", "sadness").rows() == [("Grey", 1, 0)]
 
 

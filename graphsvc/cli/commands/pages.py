@@ -32,18 +32,13 @@ def command(
     import polars as pl
 
     from graphsvc.cli import output
-    from graphsvc.pipeline import pages
     from graphsvc.vocabulary import EMOTIONS
 
     if sources and (emotion or unwanted):
         raise click.UsageError("Add pages, browse them and remove them in separate commands.")
     with graphsvc.open(db, create=bool(sources)) as graph:
         if unwanted:
-            pages.remove(graph.store, "Page", unwanted)
-        rows = (
-            pages.add_pages(graph.store, sources, text_model)
-            if sources
-            else pages.pages(graph.store, emotion, limit)
-        )
+            graph.remove_pages(*unwanted)
+        rows = graph.add_pages(*sources, text_model=text_model) if sources else graph.pages(emotion, limit)
     brief = rows.select(pl.col("title").str.slice(0, 50), "dominant", *EMOTIONS, "id")
     output.print_table(rows if form else brief, form)

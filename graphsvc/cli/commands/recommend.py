@@ -40,21 +40,20 @@ def command(
     With nothing to match, lists the stored items.
     """
     from graphsvc.cli import output
-    from graphsvc.pipeline import items, pages
 
     wishes = sum(value is not None for value in (emotion, text, user))
     if wishes > 1:
         raise click.UsageError("Give only one of --emotion, --text and --user.")
     with graphsvc.open(db, create=file is not None) as graph:
         if file is not None:
-            added = items.add_items(graph.store, file, text_model, mapping, encoding)
+            added = graph.add_items(file, text_model, mapping=mapping, encoding=encoding)
             click.echo(f"Items added or updated: {added.height:,}", err=True)
         if unwanted:
-            pages.remove(graph.store, "Item", unwanted)
+            graph.remove_items(*unwanted)
         if wishes:
-            rows = items.recommend(graph.store, emotion, text, user, limit, text_model)
+            rows = graph.recommend(emotion, text, user, limit, text_model)
         else:
-            rows = items.items(graph.store) if file is None else added
+            rows = graph.items() if file is None else added
     if rows.is_empty():
         click.echo("No item matches. Add items with --add FILE.", err=True)
     output.print_table(rows, form)

@@ -42,7 +42,6 @@ def command(
     import polars as pl
 
     from graphsvc.cli import output
-    from graphsvc.pipeline import topics
     from graphsvc.text.lexicon import emotion_named
 
     emotion = None if emotion is None else emotion_named(emotion)
@@ -52,14 +51,14 @@ def command(
                 raise click.UsageError(
                     "--topic shows a stored topic, so it takes no --count, --method or --seed."
                 )
-            posts = topics.topic_posts(graph.store, topic, emotion, limit or 10)
+            posts = graph.topic_posts(topic, emotion, limit or 10)
             output.print_table(
                 posts if form else posts.select("time", "user", *filter(None, [emotion]), "text"), form
             )
             return
         with output.progress_bars() as progress:
-            found = topics.find_topics(graph.store, count, method, seed, progress)
-        rows = topics.topics(graph.store, emotion, limit)
+            found = graph.find_topics(count, method, seed, progress)
+        rows = graph.topics(emotion, limit)
     if form:
         output.print_table(rows, form)
     elif emotion:
