@@ -101,7 +101,7 @@ def prepare(
 
 
 def chosen_terms(data: LabelledNetwork, train: Array, features: int | None, seed: int) -> Array:
-    """The terms of the training states: all, or those whose ReliefF weights, summed over labels, are highest."""
+    """The training states' terms: all, or those with the highest ReliefF weights summed over labels."""
     words = data.words[train]
     terms = np.flatnonzero(words.sum(axis=0))
     if features is None or features >= len(terms):
@@ -130,7 +130,7 @@ def _fitted_text(data: LabelledNetwork, train: Array, features: int | None, seed
     """
     if len(train) < TEXT_FOLDS:
         raise InputError(
-            f"A text model cannot be fitted on {len(train)} states. Raise --train-share, or name a --text-model."
+            f"{len(train)} states are too few to fit a text model. Raise --train-share, or name a --text-model."
         )
     scores = np.empty(data.post_labels.shape)
     folds = np.array_split(np.random.default_rng(seed).permutation(train), TEXT_FOLDS)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 from scipy.optimize import minimize
+from scipy.sparse.csgraph import connected_components
 from scipy.special import log_softmax
 
 from graphsvc.inference.collective_classifiers import normalise, softmax
@@ -22,7 +23,7 @@ DIMENSIONS = 256
 POSITION_CELLS = 3_000_000  # large graphs get fewer coordinates
 FLOOR = 1e-3  # no candidate can veto a class outright
 TRUSTED = ("spreading", "smoothed-features", "priors")  # these share the weight when labels are too few
-PULL = 2.0
+PULL = 2.0  # how strongly the weights are drawn towards that
 
 Run = Callable[[Problem, str], Outcome]
 
@@ -69,6 +70,7 @@ class _Candidates:
 
     def __init__(self, problem: Problem, features: sparse.csr_array | None, run: Run, seed: int) -> None:
         self.run = run
+        self.component = connected_components(problem.links, directed=False)[1]
         self.walk = _normalised(problem.links)
         self.names = [name for name in CLASSIFIERS if features is not None or name not in SIMILARITY]
         self.names += ["spreading"] + ["priors"] * (problem.priors is not None)
@@ -97,6 +99,8 @@ class _Candidates:
             seeds = problem.messages(problem.truth)[:, : problem.classes]
             return normalise(_diffuse(self.walk, seeds, 30).T, problem.frequency)
         scores = local_probabilities(problem, self.inputs[name])
+        if name == "position":  # coordinates mean nothing in a component without a label
+            scores[:, ~np.isin(self.component, self.component[problem.labelled])] = problem.frequency
         if name == "smoothed-predictions":
             scores[:, problem.labelled] = problem.truth
             return normalise(_diffuse(self.lazy_walk, scores.T, 10).T)

@@ -53,7 +53,10 @@ def infer_collective(
         words = as_matrix(words, "words")
     links = state_graph(network, type_weights)
     run = partial(infer, classifier=method, inference=inference, max_sweeps=SWEEPS, tol=TOLERANCE)
-    solve = partial(_solve, links, words, np.log(np.maximum(network.posts, 1)), run)
+    # Centred, so that a state without posts is taken to be of the usual size.
+    log_posts, posted = np.log(np.maximum(network.posts, 1)), network.posts > 0
+    log_posts[posted] -= log_posts.sum() / max(posted.sum(), 1)
+    solve = partial(_solve, links, words, log_posts, run)
     solved = [solve(text, known) for text, known in zip(network.text.T, network.known.T, strict=True)]
     return Estimate(
         np.column_stack([marginals for marginals, _ in solved]).astype(np.float32),
@@ -122,7 +125,7 @@ def _solve(
         return np.where(given, known, prior), learned
 
     def design(pulls: NDArray[Any]) -> NDArray[Any]:
-        return np.column_stack([pulls, np.ones(len(pulls)), log_posts - log_posts[held].mean(), logit(prior)])
+        return np.column_stack([pulls, np.ones(len(pulls)), log_posts, logit(prior)])
 
     past, now = design(tried), design(pull(problem))
     blind = _correction(past[held, :3], target[held], logit(base))

@@ -133,7 +133,7 @@ def _scores(posts: pl.DataFrame, names: Sequence[str], text_model: str) -> np.nd
     model = load_model(text_model)
     if missing := [name for name in names if name not in model.card.thresholds]:
         raise InputError(
-            f"The text model gives no probability for {missing[0]!r}. Leave out --text-model to fit one that does."
+            f"The text model gives no probability for {missing[0]!r}. Leave out --text-model to fit one."
         )
     scores = score(posts["text"], model, posts["lang"])
     return scores.select(name if name in EMOTIONS else f"p_{name}" for name in names).to_numpy()
