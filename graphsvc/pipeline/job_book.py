@@ -18,6 +18,7 @@ from graphsvc.errors import NotFoundError, StoreError
 from graphsvc.pipeline.job_record import OPEN, Job
 from graphsvc.pipeline.runs import now
 
+ATTEMPTS = 3  # of a job whose process dies, or whose store fails
 KEPT = 1_000  # finished jobs
 ABANDONED_SECONDS = 24 * 3600  # after which files that belong to no job are deleted
 COLUMNS = [field.name for field in fields(Job)]
@@ -115,8 +116,11 @@ class JobBook:
         return bool(removed)
 
     def tidy(self) -> None:
-        """Forget old jobs, except failed uploads, and delete the files that a crash left behind."""
-        needed = "status IN (?, ?) OR (status = 'failed' AND kind = 'ingest')"
+        """Forget old jobs, and delete files that are no longer needed.
+
+        An upload that failed through no fault of its own is needed until it is retried or removed.
+        """
+        needed = f"status IN (?, ?) OR (status = 'failed' AND kind = 'ingest' AND attempts >= {ATTEMPTS})"
         newest = f"SELECT rowid FROM jobs ORDER BY rowid DESC LIMIT {KEPT}"
         self._run(f"DELETE FROM jobs WHERE NOT ({needed}) AND rowid NOT IN ({newest})", *OPEN)
         is_needed = dict(self._run(f"SELECT id, {needed} FROM jobs", *OPEN))

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import Any
 
 from graphsvc.errors import InputError
+from graphsvc.pipeline.findings import kept_findings, refresh_findings
 from graphsvc.pipeline.runs import COMPLETED, Run, last_run
-from graphsvc.pipeline.saved_results import save, saved
 from graphsvc.plain import jsonable
 from graphsvc.progress import Progress, silent
 from graphsvc.store import Store
@@ -18,7 +18,6 @@ Json = dict[str, Any]
 
 # The parameters with which a schedule starts each kind.
 SCHEDULED: dict[str, Json] = {"infer": {"incremental": True}, "contagion": {}}
-MOST_BURSTS = 100
 
 
 def run_job(
@@ -37,8 +36,8 @@ def is_due(store: Store, kind: str) -> bool:
         has_run = last_run(reader, COMPLETED) is not None
         if kind == "infer":
             return bool(reader.count("Change") if has_run else reader.count("Post"))
-    result = saved(store, kind)
-    return has_run and (result is None or result["stale"])
+        kept = kept_findings(reader)
+    return has_run and (kept is None or kept["stale"])
 
 
 def run_result(run: Run | None) -> Json:
@@ -62,24 +61,8 @@ def _infer(store: Store, progress: Progress, wait: float, incremental: bool = Fa
 
 
 def _contagion(store: Store, progress: Progress, wait: float) -> Json:
-    from graphsvc.pipeline.contagion import contagion
-
-    result = save(store, "contagion", lambda: contagion(store, progress=progress), wait)
-    return {"summary": result["summary"]}
-
-
-def _bursts(store: Store, progress: Progress, wait: float) -> Json:
-    from graphsvc.pipeline.bursts import bursts
-
-    progress("finding bursts", 0, None)
-    return {"found": save(store, "bursts", lambda: bursts(store, MOST_BURSTS), wait)["found"]}
-
-
-def _communities(store: Store, progress: Progress, wait: float) -> Json:
-    from graphsvc.pipeline.communities import communities
-
-    progress("finding communities", 0, None)
-    return {"found": communities(store)["found"]}
+    """Bursts and communities come with it. The graph keeps all three."""
+    return {"summary": refresh_findings(store, progress, wait)["contagion"]["summary"]}
 
 
 def _topics(store: Store, progress: Progress, wait: float, **settings: Any) -> Json:
@@ -92,7 +75,5 @@ KINDS: dict[str, Callable[..., Any]] = {
     "ingest": _ingest,
     "infer": _infer,
     "contagion": _contagion,
-    "bursts": _bursts,
-    "communities": _communities,
     "topics": _topics,
 }

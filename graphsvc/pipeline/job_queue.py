@@ -8,7 +8,7 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
 from graphsvc.errors import GraphsvcError, NotFoundError
-from graphsvc.pipeline.job_book import JobBook, Upload
+from graphsvc.pipeline.job_book import ATTEMPTS, JobBook, Upload
 from graphsvc.pipeline.job_kinds import SCHEDULED, is_due
 from graphsvc.pipeline.job_record import OPEN, Job
 from graphsvc.pipeline.job_runner import Runner
@@ -91,14 +91,16 @@ class JobQueue:
         return self._book.get(job)
 
     def retry(self, job: str) -> Job:
-        fresh = {"status": "queued", "attempts": 0, "cancel": 0, "error": None, "finished": None}
-        if self._book.update(job, only_from="failed", **fresh):
-            self._runner.wake()
-            return self._book.get(job)
         found = self.get(job)
         if found.status != "failed":
             raise WrongStatus(f"Only a failed job can be tried again, and this one is {found.status}.")
-        return self.submit(found.kind, found.params)
+        if found.kind != "ingest":
+            return self.submit(found.kind, found.params)
+        if found.attempts < ATTEMPTS:
+            raise WrongStatus("This upload was refused, and its files were deleted. Send a mended one.")
+        self._book.update(job, "failed", status="queued", attempts=0, cancel=0, error=None, finished=None)
+        self._runner.wake()
+        return self._book.get(job)
 
     def remove(self, job: str) -> None:
         if not self._book.remove(job):

@@ -13,13 +13,12 @@ import filelock
 import graphsvc
 from graphsvc.errors import BusyError, GraphsvcError, StoreError
 from graphsvc.pipeline.child import Child
-from graphsvc.pipeline.job_book import JobBook
+from graphsvc.pipeline.job_book import ATTEMPTS, JobBook
 from graphsvc.pipeline.job_kinds import run_job
 from graphsvc.pipeline.job_record import Cancelled, Job
 from graphsvc.pipeline.runs import now
 from graphsvc.store import Store
 
-ATTEMPTS = 3  # of a job whose process dies, or whose store fails
 TICK_SECONDS = 0.25
 RETRY_SECONDS = 2.0
 CANCEL_SECONDS = 3.0  # that a cancelled job gets to stop by itself
@@ -63,6 +62,7 @@ class Runner(threading.Thread):
             self._stopping.wait(RETRY_SECONDS)
 
     def _work(self) -> None:
+        self._book.tidy()
         while not self._stopping.is_set():
             self._woken.clear()
             if waiting := self._book.unfinished():
@@ -185,5 +185,5 @@ def _do_jobs(pipe: Connection, db: str) -> None:
             message = "failed", str(error)
         except Exception as error:
             log.exception("A job failed.")
-            message = "failed", f"{type(error).__name__}: {error}"
+            message = "broken", f"{type(error).__name__}: {error}"
         pipe.send(message)

@@ -14,10 +14,10 @@ from werkzeug.utils import secure_filename
 from graphsvc.errors import NotFoundError
 from graphsvc.inference.methods import INFERENCES, METHODS
 from graphsvc.pipeline import topics
+from graphsvc.pipeline.findings import kept_findings
 from graphsvc.pipeline.job_book import Upload
 from graphsvc.pipeline.job_record import OPEN, Job
 from graphsvc.pipeline.runs import COMPLETED, last_run, next_settings
-from graphsvc.pipeline.saved_results import saved
 from graphsvc.web import limits, shapes
 from graphsvc.web.paging import Paged, Strict
 from graphsvc.web.routes_text import ShippedModel
@@ -93,11 +93,7 @@ class TopicSearch(Strict):
     seed: int | None = Field(None, ge=0, lt=2**32)
 
 
-PARAMS: dict[str, type[Strict]] = {
-    "infer": Inference,
-    "topics": TopicSearch,
-    **dict.fromkeys(("contagion", "bursts", "communities"), Strict),
-}
+PARAMS: dict[str, type[Strict]] = {"infer": Inference, "contagion": Strict, "topics": TopicSearch}
 
 
 class NewJob(Strict):
@@ -178,7 +174,7 @@ def cancel_job(job: str) -> Object:
 
 @routes.add("POST /jobs/<job>/retry", shapes.Job, 202)
 def retry_job(job: str) -> Accepted:
-    """Queue a failed job again. A failed upload keeps its files for this."""
+    """Queue a failed job again. An upload keeps its files for this, unless they were at fault."""
     return _accepted(service().jobs.retry(job))
 
 
@@ -189,22 +185,26 @@ def remove_job(job: str) -> tuple[str, int]:
     return "", 204
 
 
-def _finding(kind: str, wait: float) -> Object | Accepted:
-    store, jobs = service().store, service().jobs
-    result = saved(store, kind)
-    if result and not result["stale"]:
-        return result
-    with store.reading() as reader:
+def _kept(part: str) -> Object | None:
+    with service().store.reading() as reader:
         if not last_run(reader, COMPLETED):
             raise NotFoundError("The graph has no States yet. Upload posts, and run the job `infer`.")
-    job, deadline = jobs.submit_once(kind, {}, like=OPEN), time.monotonic() + wait
+        kept = kept_findings(reader)
+    return kept and {**kept[part], "computed": kept["computed"], "stale": kept["stale"]}
+
+
+def _finding(part: str, wait: float) -> Object | Accepted:
+    if (kept := _kept(part)) and not kept["stale"]:
+        return kept
+    jobs = service().jobs
+    job, deadline = jobs.submit_once("contagion", {}, like=OPEN), time.monotonic() + wait
     with service().slow():
         while job.status in OPEN and time.monotonic() < deadline:
             time.sleep(0.1)
             job = jobs.get(job.id)
     if job.status in ("failed", "cancelled"):
         raise Conflict(job.error or f"The job {job.id} was cancelled.")
-    return saved(store, kind) or _accepted(job)
+    return _kept(part) or _accepted(job)
 
 
 @routes.add("GET /contagion", shapes.Contagion, others={202: shapes.Job})
@@ -219,5 +219,11 @@ def contagion(query: Patience) -> Object | Accepted:
 
 @routes.add("GET /bursts", shapes.Bursts, others={202: shapes.Job})
 def bursts(query: Patience) -> Object | Accepted:
-    """The 100 strongest bursts of emotion, with the words and posts behind them. Works as contagion does."""
+    """The strongest bursts of emotion, with the words and posts behind them. Works as contagion does."""
     return _finding("bursts", query.wait)
+
+
+@routes.add("GET /communities", shapes.Communities, others={202: shapes.Job})
+def communities(query: Patience) -> Object | Accepted:
+    """The largest communities, each with its best-known members. Works as contagion does."""
+    return _finding("communities", query.wait)

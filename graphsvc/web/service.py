@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from flask import current_app
 from werkzeug.exceptions import TooManyRequests
 
+from graphsvc.pipeline.findings import data_mark
 from graphsvc.pipeline.job_queue import JobQueue
-from graphsvc.pipeline.saved_results import data_mark
 from graphsvc.store import Reader, Store
 from graphsvc.store.embedded_folder import Folder
 from graphsvc.web import limits

@@ -69,6 +69,7 @@ Explanation = shape(
 Effect = shape("Effect", emotion=str, effect=Number, low=Number, high=Number, spreads=bool | None)
 Contagion = shape("Contagion", summary=str, emotions=list[Effect], computed=datetime, stale=bool)  # type: ignore
 Bursts = shape("Bursts", found=int, bursts=list[Object], computed=datetime, stale=bool)
+Communities = shape("Communities", found=int, communities=list[Object], computed=datetime, stale=bool)
 
 Scores = listing("Scores", **SIX, polarity=Number, intensity=Text, labels=list[str] | None, skipped=Text)
 Topics = listing("Topic", id=str, name=str, words=list[str], dominant=Text, posts=int, **SIX)
