@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 import polars as pl
 
 from graphsvc.errors import InputError
@@ -231,6 +231,6 @@ def _frame(rows: list[Any], schema: dict[str, pl.DataType]) -> pl.DataFrame:
 
 def _dump(record: Any) -> str:
     try:
-        return orjson.dumps(record).decode()
-    except orjson.JSONEncodeError:
+        return msgspec.json.encode(record).decode()
+    except (ValueError, RecursionError):
         return ""

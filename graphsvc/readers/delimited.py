@@ -34,6 +34,11 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
         yield Piece(layout, parser.table([]), [skip(parser.line, Reason.CUT_OFF)])
 
 
+def split_lines(block: str) -> pl.Series:
+    text = pl.Series("raw", [block.encode()[:-1]]).cast(pl.String)
+    return text.str.split("\n").explode(empty_as_null=False)
+
+
 def _separator(line: str) -> str:
     """Of a header. One with a single name gets a separator that no text holds."""
     outline = re.sub(f"[^{SEPARATORS}]+", "x", re.sub(r'"[^"]*"|\([^()]*\)', "x", line))[:200]
@@ -61,7 +66,7 @@ class Parser:
 
     def at_once(self, block: str) -> Piece | None:
         try:
-            lines = pl.Series("raw", [block[:-1]]).str.split("\n").explode(empty_as_null=False)
+            lines = split_lines(block)
         except UnicodeError:
             return None
         odd = lines.str.count_matches('"', literal=True) % 2
@@ -88,7 +93,7 @@ class Parser:
             return None
         places = self.layout.positions
         cells = pl.read_csv(
-            ("\n" + rows["raw"].str.join("\n").item() + "\n").encode(),
+            b"\n" + rows["raw"].str.join("\n").cast(pl.Binary).item() + b"\n",
             has_header=False,
             skip_lines=1,
             separator=self.separator,

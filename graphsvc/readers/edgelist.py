@@ -8,6 +8,7 @@ import polars as pl
 
 from graphsvc.errors import InputError
 from graphsvc.readers.columns import EDGE_TABLE, Layout, Matcher, Piece
+from graphsvc.readers.delimited import split_lines
 from graphsvc.readers.files import UNDECODED, Stream
 from graphsvc.readers.reasons import Reason, skip
 
@@ -90,7 +91,7 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
     raw, line = pl.col("raw"), 1
     for block in stream.lines():
         block = block if block.isascii() else UNDECODED.sub("\ufffd", block)
-        rows = pl.Series("raw", [block[:-1]]).str.split("\n").explode(empty_as_null=False).to_frame()
+        rows = split_lines(block).to_frame()
         rows = rows.with_columns(line=pl.int_range(line, line + pl.len()))
         line += len(rows)
         rows = rows.filter(~raw.str.contains(COMMENT), ~raw.str.contains(HEADER))

@@ -1,6 +1,7 @@
 """Paths, folders, archives and standard input, as streams of decompressed bytes or text."""
 
 import bz2
+import codecs
 import gzip
 import io
 import json
@@ -29,7 +30,15 @@ else:
     from backports import zstd
 
 HEAD_BYTES = 1 << 18
-DAMAGE = (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile, tarfile.TarError)
+DAMAGE = (
+    OSError,
+    UnicodeDecodeError,
+    zlib.error,
+    lzma.LZMAError,
+    zstd.ZstdError,
+    zipfile.BadZipFile,
+    tarfile.TarError,
+)
 # What `Stream.text` puts in place of bytes that it cannot decode.
 UNDECODED = re.compile("[\udc80-\udcff]")
 
@@ -120,19 +129,20 @@ class Stream:
         except LookupError:
             raise InputError(f"--encoding {encoding} is not a known text encoding.") from None
 
-    def text(self) -> Iterator[str]:
-        """The text in blocks, with every kind of line end as a line feed."""
+    def text(self, size: int) -> Iterator[str]:
+        """The text in blocks of about `size` bytes, with every kind of line end as a line feed."""
         errors = "replace" if re.match(r"(?i)utf[-_]?(16|32)", self.encoding) else "surrogateescape"
-        reader = io.TextIOWrapper(io.BufferedReader(self.bytes, limits.MIB), self.encoding, errors)
-        reader._CHUNK_SIZE = limits.MIB  # type: ignore[attr-defined]
-        yield reader.read(1).lstrip("\ufeff") + reader.read(limits.BLOCK_CHARS)
-        while block := reader.read(limits.BLOCK_CHARS):
-            yield block
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(self.encoding)(errors), True)
+        reader = io.BufferedReader(self.bytes)
+        yield decoder.decode(reader.read(max(size, 4))).lstrip("\ufeff")
+        while data := reader.read(size):
+            yield decoder.decode(data)
+        yield decoder.decode(b"", final=True)
 
     def lines(self) -> Iterator[str]:
         """The text in blocks of whole lines."""
         rest, line = "", 1
-        for block in self.text():
+        for block in self.text(limits.BLOCK_CHARS):
             end = block.rfind("\n") + 1
             if len(rest) + (block.find("\n") if end else len(block)) > limits.LINE_CHARS:
                 raise too_long(self.name, line)

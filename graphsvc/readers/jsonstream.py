@@ -2,10 +2,10 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
 
 from graphsvc.errors import InputError
 from graphsvc.readers import limits
@@ -14,11 +14,13 @@ from graphsvc.readers.reasons import Reason
 
 # X's archives assign their array to a variable. The assignment is matched, never run.
 ASSIGNMENT = re.compile(r"\s*(?:window\.YTD\.(\w+)\.part\d+|Grailbird\.data\.tweets_\w+)\s*=")
-OUTBOX = re.compile(r'\s*\{(?=[^\0]{0,5000}?"OrderedCollection")[^\0]{0,5000}?"orderedItems"\s*:\s*(?=\[)')
+OUTBOX = re.compile(
+    r'\s*\{(?=[^\0]{0,5000}?"OrderedCollection")[^\0]{0,5000}?"orderedItems"\s*:\s*(?=\[\s*\{)'
+)
 BETWEEN = re.compile(r"[\s,;\ufeff\x1e\0]*")
 HALF_EMOJI = re.compile("[\ud800-\udfff]")
 
-# Takes what orjson refuses: several lines, NaN, halves of emoji.
+# Takes what msgspec refuses: several lines, NaN, halves of emoji.
 _decoder = json.JSONDecoder(parse_constant=lambda _: None)
 
 
@@ -35,25 +37,30 @@ def is_json(start: str) -> bool:
     return bool(ASSIGNMENT.match(start) or re.match(opening, start) or re.match(later, start))
 
 
-def records(stream: Stream) -> Iterator[Record]:
+class Records:
     """Arrays at the top are opened. What cannot be parsed costs one record, and reading goes on."""
-    return iter(_Scanner(stream))
 
-
-class _Scanner:
     def __init__(self, stream: Stream) -> None:
-        self.stream, self.blocks = stream, stream.text()
+        self.stream, self.blocks = stream, stream.text(limits.BLOCK_CHARS // 4)
         self.text, self.at, self.line = "", 0, 1
         self.indent = 0  # of the record at hand; -1 if it does not start its line
         self.depth = 0  # arrays that are open
+        self.decode: Callable[[str], Any] = (
+            msgspec.json.decode
+        )  # of one line; may be swapped for a faster one
 
     def more(self) -> bool:
-        block = next(self.blocks, None)
-        if block is not None:
-            if len(self.text) - self.at > limits.LINE_CHARS:
-                raise too_long(self.stream.name, self.line)
-            self.text, self.at = self.text[self.at :] + block, 0
-        return block is not None
+        """At least double the text at hand, so that a long record is not parsed over and over."""
+        parts = [self.text[self.at :]]
+        if len(parts[0]) > limits.LINE_CHARS:
+            raise too_long(self.stream.name, self.line)
+        wanted = min(len(parts[0]), limits.LINE_CHARS - len(parts[0]))
+        for block in self.blocks:
+            parts.append(block)
+            if (wanted := wanted - len(block)) < 0:
+                break
+        self.text, self.at = "".join(parts), 0
+        return len(self.text) > len(parts[0])
 
     def advance(self, end: int) -> str:
         passed = self.text[self.at : end]
@@ -113,8 +120,8 @@ class _Scanner:
             if end > 0:
                 raw = self.text[self.at : end]
                 try:
-                    value = orjson.loads(raw)
-                except orjson.JSONDecodeError:
+                    value = self.decode(raw)
+                except (ValueError, RecursionError):
                     pass
                 else:
                     self.at = end

@@ -16,4 +16,4 @@ HEADER_ROWS = 50  # how far down the column names are looked for
 REMEMBERED = 500_000  # facts that one record leaves for later ones
 BATCH_ROWS = 100_000
 BATCH_CHARS = 32 * MIB
-BLOCK_CHARS = 8 * MIB
+BLOCK_CHARS = 4 * MIB

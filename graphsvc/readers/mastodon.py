@@ -4,11 +4,10 @@ Numeric ids belong to one server. So a post goes by its URI, and a person by nam
 """
 
 import html
+import json
 import re
 from collections.abc import Callable
 from typing import Any
-
-import orjson
 
 from graphsvc.readers.collector import Collector, Json, Link, Person, dig
 from graphsvc.readers.reasons import Reason
@@ -97,7 +96,7 @@ def streamed(out: Collector, event: Json) -> None:
     """A delete gives only the server's number for the post, which must have been seen in the same file."""
     payload = event["payload"]
     if event["event"] != "delete":
-        payload = orjson.loads(payload) if isinstance(payload, str) else payload
+        payload = json.loads(payload) if isinstance(payload, str) else payload
         status(out, payload)
         out.remember(("uri", str(payload["id"])), payload["uri"])
     elif uri := out.memory.get(("uri", str(payload))):

@@ -37,7 +37,7 @@ def tidy(piece: Piece) -> Piece:
     cells = pl.col(names)
     rows = piece.rows
     if not piece.layout.shape.exact:
-        rows = rows.with_columns(cells.str.strip_chars(" \t\n\r\xa0\0").str.normalize("NFC"))
+        rows = rows.with_columns(_composed(pl.col(name)).str.strip_chars(" \t\n\r\xa0\0") for name in names)
     rows = rows.with_columns(pl.when(cells != "").then(cells).name.keep())
     header = pl.all_horizontal(
         pl.col(name).eq_missing(piece.layout.header[place]) for name, place in piece.layout.positions.items()
@@ -46,6 +46,13 @@ def tidy(piece: Piece) -> Piece:
     if "raw" in rows.columns:
         kept |= pl.col("raw").str.contains(r'[^\s,;|"]')
     return replace(piece, rows=rows.filter(kept & ~header if len(names) > 1 else kept))
+
+
+def _composed(text: pl.Expr) -> pl.Expr:
+    """Normalising is slow, so only text with a separate accent or Hangul letter goes through it."""
+    beyond_ascii = pl.when(text.str.len_bytes() != text.str.len_chars()).then(text)
+    loose = pl.when(beyond_ascii.str.contains(r"[\p{M}\x{1100}-\x{11ff}]")).then(text)
+    return pl.coalesce(loose.str.normalize("NFC"), text)
 
 
 def timed(pieces: Iterable[Piece], order: times.DateOrder) -> Iterator[Piece]:

@@ -16,6 +16,7 @@ from graphsvc.readers import (
     plain,
     reddit,
     twitter,
+    twitter_v2,
     x_tables,
 )
 from graphsvc.readers.batch import SKIPPED, Batch
@@ -28,7 +29,7 @@ from graphsvc.readers.x_archive import Archive
 
 Handler = Callable[[Collector, Json], None]
 
-RECOGNISERS = (reddit.handler, bluesky.handler, mastodon.handler, twitter.handler)
+RECOGNISERS = (reddit.handler, bluesky.handler, mastodon.handler, twitter_v2.handler, twitter.handler)
 TABLES = {
     x_tables.TWARC: x_tables.twarc_row,
     x_tables.FOURCAT: x_tables.fourcat_row,
@@ -52,7 +53,8 @@ def from_table(name: str, piece: Piece) -> Batch:
 
 def from_json(stream: Stream, matcher: Matcher, tables_only: bool) -> Iterable[Batch | Piece]:
     """A file in whose first records no platform shows is a plain table."""
-    out, records = Collector(stream.name), jsonstream.records(stream)
+    out, scanner = Collector(stream.name), jsonstream.Records(stream)
+    records = iter(scanner)
     if not tables_only and (assignment := jsonstream.ASSIGNMENT.match(stream.start)) and assignment[1]:
         handler = Archive(stream.file, assignment[1]).handler()
         return _collect(out, records, lambda value: [(handler, value)])
@@ -60,12 +62,14 @@ def from_json(stream: Stream, matcher: Matcher, tables_only: bool) -> Iterable[B
     for record in records:
         sample.append(record)
         size += len(record.raw)
-        if len(sample) == SAMPLE_RECORDS or size > limits.BLOCK_CHARS:
+        if len(sample) == SAMPLE_RECORDS or size > limits.MIB:
             break
     objects = [record.value for record in sample if isinstance(record.value, dict)]
     found = (not matcher.claims(value) for record in objects for _, value in _find(record))
     if tables_only or not next(found, False):
         return jsontable.pieces(stream.name, chain(sample, records), matcher)
+    if any(map(twitter_v2.handler, objects)):
+        scanner.decode = twitter_v2.decode
     for value in objects:
         mastodon.learn_name(out, value)
     return _collect(out, chain(sample, records), _find)

@@ -13,6 +13,14 @@ MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", 
 ZONES = {"z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "bst": 1, "cet": 1, "cest": 2, "eet": 2, "eest": 3}
 ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9}
 
+# A column in one of these is parsed at once. The patterns below take all the rest.
+COMMON = (
+    "%Y-%m-%dT%H:%M:%SZ",
+    "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%dT%H:%M:%S%.fZ",
+    "%Y-%m-%d %H:%M:%S+00:00",
+    "%a %b %d %H:%M:%S +0000 %Y",
+)
 CLOCK = (
     r"(?:t|\bat |\b)(?<hour>\d\d?):(?<minute>\d\d)(?::(?<second>\d\d(?:[.,]\d+)?))?"
     r"\s*(?:(?<half>[ap])\.?m\b\.?)?"
@@ -38,10 +46,10 @@ EITHER_WAY = {
 def readings(texts: pl.Series) -> pl.DataFrame:
     """Each time with the day first (`dmy`) and with the month first (`mdy`). Null where unreadable."""
     times = pl.Series("dmy", dtype=TIME).extend_constant(None, len(texts))
-    for layout in ("%Y-%m-%dT%H:%M:%S%.fZ", "%Y-%m-%d %H:%M:%S%.f"):
+    for layout in COMMON:
         if times.null_count() == len(times):
             times = texts.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-            times = times.cast(pl.Datetime("us")).dt.replace_time_zone("UTC")
+            times = times.dt.replace_time_zone("UTC")
     both = pl.DataFrame({"text": texts, "time": times})
     both = both.with_columns(time=_plausible(pl.col("time")))
     others = both.filter(pl.col("time").is_null())["text"].drop_nulls().unique()

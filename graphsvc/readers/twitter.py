@@ -1,4 +1,4 @@
-"""Twitter and X: API v1.1, API v2, and the web client's objects that Zeeschuimer and 4CAT save."""
+"""Twitter and X: API v1.1, deletion notices, and the web client's objects that Zeeschuimer and 4CAT save."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,9 +10,8 @@ from graphsvc.readers.reasons import Reason
 X = "twitter"
 RETWEET = re.compile(r"RT @(\w+):? ?")
 MENTION = re.compile(r"(?<![\w@])@(\w{1,20})", re.ASCII)
-SNOWFLAKE_EPOCH_MS = 1_288_834_974_657
-# Notices that the v1.1 stream sends between tweets.
-NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "friends"}
+# Notices that a stream sends between tweets.
+NOTICES = {"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "errors"}
 
 
 def handler(record: Json) -> Callable[[Collector, Json], None] | None:
@@ -20,41 +19,20 @@ def handler(record: Json) -> Callable[[Collector, Json], None] | None:
         return web if dig(record, "legacy", "full_text") is not None else None
     if "text" in record or "full_text" in record:
         user = record.get("user")
-        if "created_at" in record and isinstance(user, dict) and ("id_str" in user or "screen_name" in user):
-            return v1
-        return v2 if _is_v2(record) else None
-    if data := record.get("data"):
-        first = data[0] if isinstance(data, list) else data
-        if isinstance(first, dict):
-            if "text" in first and ("includes" in record or "matching_rules" in record or _is_v2(first)):
-                return v2_page
-            if "username" in first and "__twarc" in record:
-                return v2_users
-            if "tweet_edit" in first or dig(first, "delete", "tweet"):
-                return compliance
+        described = isinstance(user, dict) and ("id_str" in user or "screen_name" in user)
+        return v1 if described and "created_at" in record else None
     if dig(record, "delete", "status") or (record.get("action") == "delete" and "id" in record):
         return compliance
-    if (len(record) == 1 and not NOTICES.isdisjoint(record)) or (
-        not data and ("__twarc" in record or _only_errors(record) or dig(record, "meta", "result_count") == 0)
-    ):
+    if data := record.get("data"):
+        return compliance if dig(data, "tweet_edit") or dig(data, "delete", "tweet") else None
+    no_results = "__twarc" in record or dig(record, "meta", "result_count") == 0
+    if no_results or (len(record) <= 2 and not NOTICES.isdisjoint(record)):
         return notice
     return None
 
 
-def _only_errors(record: Json) -> bool:
-    return "errors" in record and len(record) <= 2
-
-
 def notice(out: Collector, record: Json) -> None:
     out.skip(Reason.NOT_A_POST)
-
-
-def _is_v2(record: Json) -> bool:
-    if "edit_history_tweet_ids" in record or "referenced_tweets" in record or "__twarc" in record:
-        return True
-    ids = record.get("id"), record.get("author_id")
-    digits = all(isinstance(id, str) and id.isdigit() for id in ids)
-    return digits and "created_at" in record and "labels" not in record and "label" not in record
 
 
 def person(id: Any, handle: str | None = None) -> Person:
@@ -72,14 +50,6 @@ def text_retweet(text: str | None, mentions: Iterable[Person]) -> tuple[Link | N
 
 def text_mentions(text: str | None) -> list[Person]:
     return [Person(None, handle) for handle in MENTION.findall(text or "")]
-
-
-def named(who: Person, mentions: Iterable[Person]) -> Person:
-    """Fill in a person's id or handle from a mention of them."""
-    for other in mentions:
-        if (who.id and other.id == who.id) or (not who.id and who.handle and other.handle == who.handle):
-            return Person(other.id, who.handle or other.handle)
-    return who
 
 
 def supersede(out: Collector, id: Any, versions: Iterable[Any] | None) -> None:
@@ -169,85 +139,6 @@ def _as_v1(result: Json, embedded: bool = False) -> Json:
         control = result.get("edit_control") or {}
         tweet["edit_history"] = control.get("edit_control_initial") or control
     return tweet
-
-
-def v2_page(out: Collector, page: Json) -> None:
-    includes = page.get("includes") or {}
-    handles = {user["id"]: user.get("username") for user in includes.get("users") or ()}
-    originals = {tweet["id"]: tweet for tweet in includes.get("tweets") or ()}
-    data = page["data"]
-    for tweet in data if isinstance(data, list) else [data]:
-        out.guarded(v2, tweet, handles, originals)
-
-
-def _v2_text(tweet: Json) -> str | None:
-    return unescape(dig(tweet, "note_tweet", "text") or tweet.get("text"))
-
-
-def _v2_author(tweet: Json, handles: Json) -> Person:
-    id = tweet.get("author_id") or dig(tweet, "author", "id")
-    return Person(id, handles.get(id) or dig(tweet, "author", "username") or tweet.get("username"))
-
-
-def v2(out: Collector, tweet: Json, handles: Json | None = None, originals: Json | None = None) -> None:
-    """A flattened tweet has inline what a page keeps in `includes`."""
-    handles, originals = handles or {}, originals or {}
-    id, text = tweet.get("id"), _v2_text(tweet)
-    found = (dig(tweet, "entities", "mentions") or []) + (
-        dig(tweet, "note_tweet", "entities", "mentions") or []
-    )
-    mentions = [person(mention.get("id"), mention.get("username")) for mention in found]
-    if "entities" not in tweet:
-        mentions += text_mentions(text)
-    repost = reply = quote = None
-    if "referenced_tweets" not in tweet:
-        repost, text = text_retweet(text, mentions)
-    for reference in tweet.get("referenced_tweets") or ():
-        original = originals.get(reference["id"], reference)
-        link = Link(reference["id"], _v2_author(original, handles))
-        if reference["type"] in ("retweeted", "reposted"):
-            shown, text = text_retweet(text, mentions)
-            repost = Link(link.id, shown.author) if shown and not link.author.id else link
-            text = _v2_text(original) or text
-        elif reference["type"] == "replied_to":
-            reply = link
-        elif reference["type"] == "quoted":
-            quote = link
-    if addressee := tweet.get("in_reply_to_user_id"):
-        handle = handles.get(addressee) or dig(tweet, "in_reply_to_user", "username")
-        reply = Link(reply.id if reply else None, named(Person(addressee, handle), mentions))
-    out.post(
-        X,
-        id,
-        _v2_author(tweet, handles),
-        tweet.get("created_at") or _snowflake_time(id),
-        text,
-        tweet.get("lang"),
-        repost=repost,
-        reply=reply,
-        quote=quote,
-        mentions=mentions,
-    )
-    if not repost:
-        supersede(out, id, tweet.get("edit_history_tweet_ids"))
-
-
-def _snowflake_time(id: Any) -> int | None:
-    """v2 gives `created_at` only on request, but ids since 2010 hold their time in milliseconds."""
-    return (int(id) >> 22) + SNOWFLAKE_EPOCH_MS if id and int(id) > 1e15 else None
-
-
-def v2_users(out: Collector, page: Json) -> None:
-    """Pages of `twarc2 followers` and `twarc2 following` name their subject only in the request."""
-    request = re.search(r"/users/(\d+)/(followers|following)", page["__twarc"].get("url", ""))
-    for user in page["data"] if isinstance(page["data"], list) else [page["data"]]:
-        other = Person(user["id"], user["username"])
-        if not request:
-            out.user(X, other, None)
-        elif request[2] == "followers":
-            out.follow(X, other, Person(request[1]))
-        else:
-            out.follow(X, Person(request[1]), other)
 
 
 def compliance(out: Collector, record: Json) -> None:

@@ -43,7 +43,7 @@ class Archive:
         for file in self.file.siblings():
             if re.fullmatch(rf"{pattern}(-part\d+)?\.js(\.\w+)?", file.basename):
                 with file.open() as stream:
-                    yield from (r.value for r in jsonstream.records(stream) if isinstance(r.value, dict))
+                    yield from (r.value for r in jsonstream.Records(stream) if isinstance(r.value, dict))
 
     @cached_property
     def owner(self) -> Person | None:
