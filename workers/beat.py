@@ -3,9 +3,12 @@
 from datetime import datetime
 from typing import Any
 
+from celery.beat import Scheduler
 from celery.schedules import BaseSchedule, schedstate
 
 from graphsvc.pipeline.schedule import Schedule
+
+from .client import REPORT_SECONDS, Board
 
 
 class Timetable(BaseSchedule):
@@ -19,10 +22,16 @@ class Timetable(BaseSchedule):
         return schedstate(due, (self.schedule.next_after(now) - now).total_seconds())
 
 
-def run_beat(app: Any, schedules: dict[str, Schedule]) -> None:
+def run_beat(board: Board, schedules: dict[str, Schedule]) -> None:
     """It keeps no file: the schedules do not depend on when it last ran."""
-    app.conf.beat_schedule = {
+
+    class Reporting(Scheduler):
+        def tick(self) -> float:
+            board.report_alive("beat")
+            return float(super().tick())
+
+    board.app.conf.beat_schedule = {
         kind: {"task": "graphsvc.tick", "args": (kind,), "schedule": Timetable(schedule)}
         for kind, schedule in schedules.items()
     }
-    app.Beat(scheduler="celery.beat:Scheduler", loglevel="INFO", quiet=True).run()
+    board.app.Beat(scheduler=Reporting, max_interval=REPORT_SECONDS, loglevel="INFO", quiet=True).run()

@@ -1,8 +1,10 @@
 """Submits, watches and cancels the workers' jobs. Their records are kept in Redis, in order."""
 
 import json
+import os
 import re
 import secrets
+import socket
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -25,8 +27,8 @@ NEEDS_NEO4J = (
 )
 MOST_OPEN = MOST_KEPT = 1000
 KEEP_SECONDS = 30 * 86_400
-# A worker that has not reported for this long is gone.
-SILENT_SECONDS = 20
+# How often workers and beat report, and how long a silence means that one is gone.
+REPORT_SECONDS, SILENT_SECONDS = 3, 20
 
 
 class Board:
@@ -109,12 +111,17 @@ class Board:
             return self._load(self.redis.zrange(self.key("open"), 0, -1))
 
     def workers(self) -> int:
-        return len(self.worker_names())
+        return len(self.alive("worker"))
 
-    def worker_names(self) -> list[str]:
+    def alive(self, role: str) -> list[str]:
+        """The processes that have lately reported as a `worker`, or as `beat`."""
         with self.explained():
-            self.redis.zremrangebyscore(self.key("workers"), 0, self.redis.time()[0] - SILENT_SECONDS)
-            return list(self.redis.zrange(self.key("workers"), 0, -1))
+            self.redis.zremrangebyscore(self.key(role), 0, self.redis.time()[0] - SILENT_SECONDS)
+            return list(self.redis.zrange(self.key(role), 0, -1))
+
+    def report_alive(self, role: str) -> None:
+        with suppress(StoreError), self.explained():
+            self.redis.zadd(self.key(role), {f"{os.getpid()}@{socket.gethostname()}": self.redis.time()[0]})
 
     def save(self, job: Job) -> None:
         """Writes all that there is of a job, so a running one outlives a Redis that lost its data."""

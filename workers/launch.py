@@ -46,14 +46,14 @@ def worker(db: str, broker: str | None, concurrency: int | None) -> None:
     os.execve(sys.executable, command, {**os.environ, **dict.fromkeys(ONE_THREAD, "1"), **settings})
 
 
-def check(db: str, broker: str | None) -> None:
+def check(db: str, broker: str | None, role: str) -> None:
     with connected(db, broker) as jobs:
-        if not any(name.endswith(f"@{socket.gethostname()}") for name in jobs.worker_names()):
-            raise GraphsvcError("No worker is alive on this host.")
+        if not any(name.endswith(f"@{socket.gethostname()}") for name in jobs.alive(role)):
+            raise GraphsvcError(f"No {role} is alive on this host.")
 
 
 def beat(db: str, broker: str | None, schedules: dict[str, Schedule]) -> None:
     with connected(db, broker) as jobs:
         from .beat import run_beat
 
-        run_beat(jobs.app, schedules)
+        run_beat(jobs, schedules)

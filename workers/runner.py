@@ -16,7 +16,7 @@ from .claims import claim
 from .client import Board
 from .stages import ATTEMPTS, describe, share
 
-REPORT_SECONDS = 0.25
+SAVE_SECONDS = 0.25
 RETRY_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -40,9 +40,9 @@ def _attempt(board: Board, store: Neo4jStore, job: Job) -> bool:
 
     def progress(stage: str, done: int, total: int | None) -> None:
         nonlocal reported
-        if stage != job.stage or time.monotonic() - reported > REPORT_SECONDS:
-            if board.redis.exists(board.key("cancel", job.id)):
-                raise Cancelled
+        if board.redis.exists(board.key("cancel", job.id)):
+            raise Cancelled
+        if stage != job.stage or time.monotonic() - reported > SAVE_SECONDS:
             job.stage, job.done, job.total, reported = stage, done, total, time.monotonic()
             board.save(job)
 

@@ -12,11 +12,10 @@ from graphsvc.pipeline.pieces import Piece, Plan
 from graphsvc.store.neo4j_store import Neo4jStore
 
 from . import runner, stages
-from .client import Board
+from .client import REPORT_SECONDS, Board
 
 # How long a task waits for a Redis that is restarting.
 PATIENCE_SECONDS = 60
-WATCH_SECONDS = 3
 
 _where = os.environ["GRAPHSVC_BROKER"], os.environ["GRAPHSVC_QUEUE"]
 main_board = Board(*_where)
@@ -51,8 +50,8 @@ class Watch(bootsteps.StartStopStep):
     requires = ("celery.worker.consumer.tasks:Tasks",)
 
     def start(self, consumer: Any) -> None:
-        self.look(consumer.hostname)
-        self.timer = consumer.timer.call_repeatedly(WATCH_SECONDS, self.look, (consumer.hostname,))
+        self.look()
+        self.timer = consumer.timer.call_repeatedly(REPORT_SECONDS, self.look)
 
     def stop(self, consumer: Any) -> None:
         with suppress(AttributeError):  # it may never have started
@@ -61,12 +60,12 @@ class Watch(bootsteps.StartStopStep):
     shutdown = stop
 
     @staticmethod
-    def look(name: str) -> None:
+    def look() -> None:
         redis, key = main_board.redis, main_board.key
+        main_board.report_alive("worker")
         with suppress(RedisError):
-            redis.zadd(key("workers"), {name: redis.time()[0]})
             unled = redis.zcard(key("open")) and not redis.exists(key("leader"))
-            if unled and redis.set(key("called"), 1, nx=True, ex=WATCH_SECONDS - 1):
+            if unled and redis.set(key("called"), 1, nx=True, ex=REPORT_SECONDS - 1):
                 main_board.send("run_jobs")
 
 

@@ -27,7 +27,9 @@ Workers = Callable[[Plan, list[Piece], Callable[[int], None]], list[Any]]
 
 SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 100, 500, 10_000  # of posts to score
 FEWEST_PARTS, PART_POSTS = 8, 125_000
-SETTLED, MOST_TURNS = 1e-4, 40
+# Parts exchange beliefs until none moves by this much. An incremental run keeps States that are nearly right.
+SETTLED, ROUGHLY_SETTLED = 1e-4, 2e-3
+MOST_TURNS = 40
 
 
 def run_on_workers(writer: Writer, run: Run, workers: Workers, progress: Progress) -> None:
@@ -54,11 +56,11 @@ class Leader:
         run.counts["parts"] = len(self.parts)
         with run.timing("infer"):
             in_parts = estimates.solves_in_parts(run.settings) and run.counts["states"]
-            last_step = self._propagate() if in_parts else self._solve_by_label()
+            solutions = self._propagate() if in_parts else self._solve_by_label()
         self.progress("writing states", 0, None)
         self.progress = silent  # a cancellation from here on would leave the States of two runs
         with run.timing("write"):
-            self._write(*last_step)
+            self._write(solutions)
 
     def _do(self, stage: str, pieces: list[Piece]) -> list[Any]:
         return self.workers(self.plan, pieces, lambda done: self.progress(stage, done, len(pieces)))
@@ -66,7 +68,7 @@ class Leader:
     def _each_part(self, stage: str, step: str, *arguments: Any) -> list[Any]:
         return self._do(stage, [(step, part, *arguments) for part in self.parts])
 
-    def _propagate(self) -> Piece:
+    def _propagate(self) -> list[str]:
         """Fit the factor graph, then let the parts exchange beliefs until none moves."""
         scratch, run = Scratch(self.writer), self.run
         totals = reduce(add, (Totals(**scratch.arrays(f"totals/{part}")) for part in self.parts))
@@ -75,36 +77,40 @@ class Leader:
         samples = [Sample(**scratch.arrays(f"sample/{part}")) for part in self.parts]
         run.parameters = fit(samples, totals, run.settings.factors).parameters()
         run.save(self.writer)
-        turns, moved = 0, 1.0
-        while moved > SETTLED and turns < MOST_TURNS:
-            moved = max(self._each_part(f"inferring states, round {turns + 1}", "exchange", turns))
-            turns += 1
-        run.converged, run.sweeps, run.counts["rounds"] = moved <= SETTLED, 0, turns
-        return "finish", turns
+        for turn in range(1, MOST_TURNS + 1):
+            solved = self._each_part(f"inferring states, round {turn}", "exchange", turn)
+            settled = max(s["moved"] for s in solved) < (
+                ROUGHLY_SETTLED if run.counts["incremental"] else SETTLED
+            )
+            if settled:
+                break
+        self._note_convergence(solved, settled)
+        run.counts["rounds"] = turn
+        return [str(turn)]
 
-    def _solve_by_label(self) -> Piece:
+    def _solve_by_label(self) -> list[str]:
         """The collective classifiers take each emotion on its own. Per-user weights need them together."""
         run = self.run
         groups = [list(EMOTIONS)] if run.settings.method == FACTOR_GRAPH else [[e] for e in EMOTIONS]
         solved = self._do("inferring states", [("solve_labels", labels) for labels in groups])
-        run.converged, run.sweeps = all(s["converged"] for s in solved), max(s["sweeps"] for s in solved)
+        self._note_convergence(solved)
         run.parameters = solved[0]["parameters"]
         if "labels" in run.parameters:
             run.parameters["labels"] = [label for s in solved for label in s["parameters"]["labels"]]
-        return "write_labels", groups
+        return [labels[0] for labels in groups]
 
-    def _write(self, step: str, argument: Any) -> None:
+    def _note_convergence(self, solved: list[dict[str, Any]], settled: bool = True) -> None:
+        self.run.converged = settled and all(s["converged"] for s in solved)
+        self.run.sweeps = max(s["sweeps"] for s in solved)
+
+    def _write(self, solutions: list[str]) -> None:
         writer, run, interval = self.writer, self.run, self.run.settings.clock.key
         staged = writer.begin_states(interval)
-        results = self._each_part("writing states", step, argument, staged)
+        run.counts["written"] = sum(self._each_part("writing states", "write", solutions, staged))
         if not run.counts["incremental"]:
             writer.end_states(run.id, staged)
         self._each_part("linking states", "link", len(self.parts))
         writer.put_note(INTERVAL, interval)
-        run.counts["written"] = sum(result["written"] for result in results)
-        if step == "finish":
-            run.converged = run.converged and all(result["converged"] for result in results)
-            run.sweeps = max(result["sweeps"] for result in results)
 
 
 def _shards(reader: Reader, model: str) -> tuple[int, list[Piece]]:

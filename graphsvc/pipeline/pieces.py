@@ -17,7 +17,7 @@ from graphsvc.inference.baselines import Totals, count_totals
 from graphsvc.inference.factor_graph import Part, sample_part
 from graphsvc.inference.features import REACH
 from graphsvc.inference.model import Model
-from graphsvc.inference.network import Array, Estimate, StateNetwork, Ties
+from graphsvc.inference.network import Array, StateNetwork, Ties
 from graphsvc.pipeline import changes, estimates, states
 from graphsvc.pipeline.network import index_of, state_network, tie_arrays, user_keys
 from graphsvc.pipeline.runs import find_run
@@ -85,7 +85,12 @@ class Worker:
         summary = span.summary(self.writer, self.incremental)
         self.scratch.put_frame(f"states/{part}", summary)
         if estimates.solves_in_parts(self.settings):
-            self.scratch.put_frame(f"rim/{part}", summary.filter(_on_rim(span)).select(_inputs()))
+            rim = summary.filter(_on_rim(span))
+            self.scratch.put_frame(f"rim/{part}", rim.select(_inputs()))
+            stored = (pl.col(e) if self.incremental else pl.lit(None).alias(e) for e in EMOTIONS)
+            self.scratch.put_frame(
+                f"beliefs/0/{part}", rim.select(*CELL, *(e.cast(pl.Float32) for e in stored))
+            )
             totals = count_totals(self._network(summary), self.settings.factors)
             self.scratch.put_arrays(f"totals/{part}", vars(totals))
         elif estimates.needs_words(self.settings):
@@ -103,22 +108,27 @@ class Worker:
         )
         self.scratch.put_arrays(f"sample/{part}", vars(sample))
 
-    def exchange(self, part: int, turn: int) -> float:
-        """Solve a part and publish the beliefs on its rim. Returns how far they have moved."""
-        own, estimate = self._solve(part, turn)
-        rim = own.select(_on_rim(self.spans[part])).to_series().to_numpy()
-        beliefs = estimate.marginals[rim]
-        self.scratch.put_frame(
-            f"beliefs/{turn}/{part}", own.select(CELL).filter(rim).hstack(_frame(beliefs, EMOTIONS))
+    def exchange(self, part: int, turn: int) -> dict[str, Any]:
+        """Solve a part, given the beliefs on the rims after the turn before, and publish its own."""
+        earlier = pl.concat(
+            self.scratch.frame(f"beliefs/{turn - 1}/{p}") for p in (part, *self._neighbours(part))
         )
-        before = own.select(EMOTIONS).filter(rim).fill_null(np.inf).to_numpy()
-        return min(1.0, float(np.abs(beliefs - before).max(initial=0)))
+        loaded = self._with_neighbours(part).join(earlier, on=CELL, how="left", maintain_order="left")
+        model = Model.from_parameters(self.run.parameters)
+        problem = Part.of(model, self._network(loaded), loaded["own"].to_numpy(), self._totals())
+        estimate = problem.solve(loaded.select(EMOTIONS).to_numpy())
+        solved = _frame(estimate.marginals, EMOTIONS)
+        self.scratch.put_frame(f"marginals/{turn}/{part}", solved)
 
-    def finish(self, part: int, turn: int, staged: bool) -> dict[str, Any]:
-        """Solve a part for the last time, and write it."""
-        estimate = self._solve(part, turn)[1]
-        written = self._write(part, estimate.marginals, staged)
-        return {"written": written, "converged": estimate.converged, "sweeps": estimate.sweeps}
+        own = loaded.filter("own")
+        rim = own.select(_on_rim(self.spans[part])).to_series()
+        self.scratch.put_frame(f"beliefs/{turn}/{part}", own.select(CELL).hstack(solved).filter(rim))
+        moves = (solved - own.select(EMOTIONS)).filter(rim).fill_null(1).to_numpy()
+        return {
+            "moved": float(np.abs(moves).max(initial=0)),
+            "converged": estimate.converged,
+            "sweeps": estimate.sweeps,
+        }
 
     def solve_labels(self, labels: list[str]) -> dict[str, Any]:
         """For methods that cannot be solved in parts: these labels of all states."""
@@ -132,9 +142,16 @@ class Worker:
             self.scratch.put_frame(f"marginals/{labels[0]}/{part}", solved.filter(summary["part"] == part))
         return {"converged": estimate.converged, "sweeps": estimate.sweeps, "parameters": estimate.parameters}
 
-    def write_labels(self, part: int, groups: list[list[str]], staged: bool) -> dict[str, Any]:
-        solved = [self.scratch.frame(f"marginals/{labels[0]}/{part}").to_numpy() for labels in groups]
-        return {"written": self._write(part, np.hstack(solved), staged)}
+    def write(self, part: int, solutions: list[str], staged: bool) -> int:
+        """`solutions` are a turn, or the first label of each group. Returns the States written."""
+        marginals = np.hstack(
+            [self.scratch.frame(f"marginals/{name}/{part}").to_numpy() for name in solutions]
+        )
+        summary, span = self.scratch.frame(f"states/{part}"), self.spans[part]
+        if self.incremental:
+            return span.write_changes(self.writer, summary, marginals, self.run.id)
+        self.writer.put_states(states.state_rows(summary, marginals, span.clock, self.run.id), staged)
+        return summary.height
 
     def link(self, share: int, shares: int) -> None:
         """Chain the States of one share of the users."""
@@ -143,25 +160,6 @@ class Worker:
         else:
             users = self.scratch.frame("users")["id"]
         self.writer.link_states(users.gather_every(shares, share))
-
-    def _write(self, part: int, marginals: Array, staged: bool) -> int:
-        summary, span = self.scratch.frame(f"states/{part}"), self.spans[part]
-        if self.incremental:
-            return span.write_changes(self.writer, summary, marginals, self.run.id)
-        self.writer.put_states(states.state_rows(summary, marginals, span.clock, self.run.id), staged)
-        return summary.height
-
-    def _solve(self, part: int, turn: int) -> tuple[pl.DataFrame, Estimate]:
-        """The part's states with their beliefs of the turn before, and their new marginals."""
-        loaded = self._with_neighbours(part)
-        if turn:
-            earlier = [self.scratch.frame(f"beliefs/{turn - 1}/{p}") for p in (part, *self._neighbours(part))]
-            loaded = loaded.join(pl.concat(earlier), on=CELL, how="left", maintain_order="left")
-        else:
-            loaded = loaded.with_columns(pl.lit(None, pl.Float32).alias(emotion) for emotion in EMOTIONS)
-        model = Model.from_parameters(self.run.parameters)
-        problem = Part.of(model, self._network(loaded), loaded["own"].to_numpy(), self._totals())
-        return loaded.filter("own"), problem.solve(loaded.select(EMOTIONS).to_numpy())
 
     def _neighbours(self, part: int) -> list[int]:
         def gap(earlier: Span, later: Span) -> int:

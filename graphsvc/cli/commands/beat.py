@@ -9,6 +9,9 @@ broker_option = click.option(
     metavar="URL",
     help="The redis:// URL of the Celery workers' broker.",
 )
+check_option = click.option(
+    "--check", is_flag=True, help="Start nothing, and fail unless one is alive on this host."
+)
 schedule_options = options.together(
     click.option(
         "--schedule",
@@ -27,14 +30,17 @@ schedule_options = options.together(
 
 @click.command("beat")
 @schedule_options
+@check_option
 @broker_option
 @options.db
-def command(db: str, broker: str | None, schedule: str | None, contagion_schedule: str | None) -> None:
+def command(db: str, broker: str | None, check: bool, **texts: str | None) -> None:
     """Start jobs on the Celery workers by a schedule."""
     from graphsvc.pipeline.schedule import schedules
-    from graphsvc.workers.launch import beat
+    from graphsvc.workers import launch
 
-    wanted = schedules(schedule, contagion_schedule)
-    if not wanted:
+    if check:
+        launch.check(db, broker, "beat")
+    elif wanted := schedules(**texts):
+        launch.beat(db, broker, wanted)
+    else:
         raise click.UsageError("Give --schedule or --contagion-schedule.")
-    beat(db, broker, wanted)

@@ -1,7 +1,7 @@
 import click
 
 from graphsvc.cli import options
-from graphsvc.cli.commands.beat import broker_option
+from graphsvc.cli.commands.beat import broker_option, check_option
 
 
 @click.command("worker")
@@ -12,7 +12,7 @@ from graphsvc.cli.commands.beat import broker_option
     show_envvar=True,
     help="Processes, each of which uses one core.  [default: one per core]",
 )
-@click.option("--check", is_flag=True, help="Start nothing. Fail unless a worker is alive on this host.")
+@check_option
 @broker_option
 @options.db
 def command(db: str, broker: str | None, concurrency: int | None, check: bool) -> None:
@@ -20,6 +20,6 @@ def command(db: str, broker: str | None, concurrency: int | None, check: bool) -
     from graphsvc.workers import launch
 
     if check:
-        launch.check(db, broker)
+        launch.check(db, broker, "worker")
     else:
         launch.worker(db, broker, concurrency)
