@@ -3,7 +3,8 @@
 import csv
 import re
 from collections.abc import Iterator
-from itertools import chain
+from contextlib import suppress
+from itertools import chain, islice
 
 import polars as pl
 
@@ -16,15 +17,18 @@ from graphsvc.readers.reasons import Reason, Skip, skip
 Row = tuple[list[str], int, str]  # cells, line number, raw text
 
 SEPARATORS = ",;\t|"
+# A line, or several where a short quoted cell is wrapped.
+TOP_ROW = re.compile(r'(?:[^"\n]+|"[^"\n]*"|"[^"\n,;\t]{0,80}(?:\n[^"\n,;\t]{0,80}){1,3}"|")*+\n?')
 csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARS))
 
 
 def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
-    top = stream.start.split("\n", limits.HEADER_ROWS)[: limits.HEADER_ROWS]
-    index, layout = matcher.find(stream.name, (_cells(line, _separator(line)) for line in top))
-    parser = Parser(stream.name, layout, _separator(top[index]), line=index + 2)
+    top = [row[0] for row in islice(TOP_ROW.finditer(stream.start), limits.HEADER_ROWS)]
+    index, layout = matcher.find(stream.name, (_cells(row, _separator(row)) for row in top))
+    above = sum(row.count("\n") for row in top[:index]) + top[index].rstrip("\n").count("\n") + 1
+    parser = Parser(stream.name, layout, _separator(top[index]), line=above + 1)
     blocks = stream.lines()
-    first = "".join(next(blocks, "").split("\n", index + 1)[index + 1 :])
+    first = "".join(next(blocks, "").split("\n", above)[above:])
     yield Piece(layout, parser.table([]))
     for block in filter(None, chain([first], blocks)):
         yield parser.parse(block)
@@ -138,7 +142,7 @@ class Parser:
                 if "unexpected end" in str(error) and not last:
                     self.rest = "".join(lines[at:])
                     break
-            if (cells := self._unquoted(lines[at])) and not UNDECODED.search(lines[at]):
+            if (cells := self._loose(lines[at])) and not UNDECODED.search(lines[at]):
                 rows.append((cells, self.line + at, lines[at]))
             else:
                 skipped.append(skip(self.line + at, Reason.BAD_ROW, lines[at]))
@@ -165,9 +169,14 @@ class Parser:
         """In TSV without quoting, two stray quotes must not swallow the rows between them."""
         return self.separator == "\t" and all(line.count("\t") >= self.width - 1 for line in lines)
 
-    def _unquoted(self, line: str) -> list[str] | None:
-        """The row of a writer that never quotes. A lone quote in CSV is more likely a cut-off row."""
+    def _loose(self, line: str) -> list[str] | None:
+        """The row of a writer that escapes quotes with a backslash, pads after them, or never quotes."""
+        mended = re.sub(f'" +(?=[{self.separator}\n])', '"', line.replace('\\"', '""'))
+        with suppress(csv.Error):
+            if self._fits(row := next(csv.reader([mended], delimiter=self.separator, strict=True))):
+                return row
         row = line[:-1].split(self.separator)
+        # A lone quote in CSV is more likely a cut-off row.
         return row if self._fits(row) and (self.separator == "\t" or line.count('"') % 2 == 0) else None
 
     def _damaged(self, block: str) -> bool:

@@ -1,17 +1,22 @@
 """Tables whose cells have types: Polars and pandas frames, Parquet, and workbooks."""
 
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from itertools import chain, islice
 from typing import IO, Any
 
+import msgspec
 import polars as pl
 
 from graphsvc.errors import InputError
 from graphsvc.readers import limits
+from graphsvc.readers.batch import Batch
 from graphsvc.readers.columns import Layout, Matcher, MissingColumns, Piece
 from graphsvc.readers.files import Unrecognised
+from graphsvc.readers.jsonstream import Record
+
+Nested = Callable[[Iterable[Record]], Iterable[Batch | Piece]]
 
 # A float holds no more digits than this, so a larger id in one has been rounded.
 EXACT_FLOAT = 2.0**53
@@ -64,25 +69,40 @@ def row_piece(layout: Layout, rows: Sequence[Sequence[Any]], lines: Sequence[int
     return piece(layout, {ours: spelled(row[place] for row in rows) for ours, place in places}, lines)
 
 
-def frame_pieces(name: str, frame: Any, matcher: Matcher) -> Iterator[Piece]:
-    """Rows are numbered from 1."""
-    if isinstance(frame, pl.LazyFrame):
-        frame = frame.collect()
-    polars = type(frame).__module__.startswith("polars")
-    if not polars and not hasattr(frame, "iloc") or not hasattr(frame, "columns"):
+def _records(chunks: Iterable[str]) -> Iterator[Record]:
+    lines = (line for chunk in chunks for line in chunk.split("\n") if line)
+    for number, line in enumerate(lines, 1):
+        yield Record(number, {key: v for key, v in msgspec.json.decode(line).items() if v is not None}, line)
+
+
+def frame_parts(name: str, frame: Any, matcher: Matcher, nested: Nested) -> Iterator[Batch | Piece]:
+    """Rows are numbered from 1. A frame with objects in its cells is read as JSON records."""
+    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+    if not hasattr(frame, "columns") or not (hasattr(frame, "iloc") or hasattr(frame, "iter_slices")):
         raise InputError(f"Expected a path, or a Polars or pandas frame, not {type(frame).__name__}.")
+    polars = not hasattr(frame, "iloc")
     if not polars and any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
-    _, layout = matcher.find(name, [[str(column) for column in frame.columns]])
-    for start in range(0, len(frame) or 1, limits.BATCH_ROWS):
-        end = min(start + limits.BATCH_ROWS, len(frame))
-        columns = {
-            ours: _texts(frame.to_series(place).slice(start, end - start))
-            if polars
-            else _pandas(frame.iloc[start:end, place])
-            for ours, place in layout.positions.items()
-        }
-        yield piece(layout, columns, range(start + 1, end + 1))
+    size = limits.BATCH_ROWS
+    chunks = [
+        frame[start : start + size] if polars else frame.iloc[start : start + size]
+        for start in range(0, len(frame) or 1, size)
+    ]
+    if polars and pl.Struct in frame.dtypes:
+        yield from nested(_records(chunk.write_ndjson() for chunk in chunks))
+    elif not polars and any(
+        dict in set(map(type, cells)) for _, cells in frame.items() if cells.dtype == object
+    ):
+        settings = {"orient": "records", "lines": True, "date_format": "iso", "default_handler": str}
+        yield from nested(_records(chunk.to_json(**settings) for chunk in chunks))
+    else:
+        _, layout = matcher.find(name, [[str(column) for column in frame.columns]])
+        for index, chunk in enumerate(chunks):
+            columns = {
+                ours: _texts(chunk.to_series(place)) if polars else _pandas(chunk.iloc[:, place])
+                for ours, place in layout.positions.items()
+            }
+            yield piece(layout, columns, range(index * size + 1, index * size + 1 + len(chunk)))
 
 
 def _pandas(column: Any) -> pl.Series:
@@ -91,22 +111,29 @@ def _pandas(column: Any) -> pl.Series:
     return _texts(pl.Series(pl.from_pandas(column)))
 
 
-def parquet_pieces(name: str, handle: IO[bytes], matcher: Matcher) -> Iterator[Piece]:
+def parquet_parts(name: str, handle: IO[bytes], matcher: Matcher, nested: Nested) -> Iterator[Batch | Piece]:
     import pyarrow as pa
     import pyarrow.parquet as pq
+
+    def chunks(columns: list[str] | None) -> Iterator[pl.DataFrame]:
+        for rows in file.iter_batches(limits.BATCH_ROWS // 4, columns=columns):
+            rows.validate(full=True)
+            yield pl.DataFrame(rows)
 
     try:
         file = pq.ParquetFile(handle, buffer_size=limits.MIB, pre_buffer=False)
         header = file.schema_arrow.names
+        if any(map(pa.types.is_struct, file.schema_arrow.types)):
+            yield from nested(_records(chunk.write_ndjson() for chunk in chunks(None)))
+            return
         _, layout = matcher.find(name, [header])
-        wanted = [header[place] for place in sorted(set(layout.positions.values()))]
         yield row_piece(layout, [], [])
         line = 1
-        for rows in file.iter_batches(limits.BATCH_ROWS // 4, columns=wanted):
-            columns = {ours: _texts(pl.Series(rows[header[at]])) for ours, at in layout.positions.items()}
+        for rows in chunks([header[place] for place in set(layout.positions.values())]):
+            columns = {ours: _texts(rows[header[at]]) for ours, at in layout.positions.items()}
             yield piece(layout, columns, range(line, line + len(rows)))
             line += len(rows)
-    except pa.ArrowException as error:
+    except (pa.ArrowException, pl.exceptions.PolarsError) as error:
         raise InputError(f"{name} is not a readable Parquet file: {error}") from error
 
 

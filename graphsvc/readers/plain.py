@@ -86,7 +86,12 @@ def check_ids(name: str, piece: Piece) -> pl.DataFrame:
     """Refuse ids that were rounded, and drop the `.0` of ids that were only stored as decimals."""
     rows = piece.rows
     for column in (column for column in piece.layout.shape.ids if column in rows.columns):
-        ids = rows[column]
+        ids, theirs = rows[column], piece.layout.header[piece.layout.positions[column]]
+        if column != "reply_to" and ids.str.contains(r"""^\{['"]""").any():
+            raise InputError(
+                f"{name}: column {theirs!r} holds whole objects, not ids. Load the JSON that the table "
+                f"was made from, or name another column with --map {column}=NAME."
+            )
         rounded = ids.str.contains(r"^\d([.,]\d+)?[eE]\+\d\d$")
         # Formatted as a number, a rounded id has only zeros after its 15th digit.
         tails = ids.str.extract(r"^[1-9]\d{14}(\d+)(\.0+)?$")
@@ -94,7 +99,6 @@ def check_ids(name: str, piece: Piece) -> pl.DataFrame:
             rounded = tails.is_not_null()
         if rounded.any():
             row = rows.filter(rounded).row(0, named=True)
-            theirs = piece.layout.header[piece.layout.positions[column]]
             optional = column in piece.layout.shape.optional and not piece.layout.shape.exact
             raise InputError(
                 f"{name}, line {row['line']}: the id {row[column]} in column {theirs!r} was rounded by a "

@@ -52,12 +52,18 @@ def from_table(name: str, piece: Piece) -> Batch:
 
 
 def from_json(stream: Stream, matcher: Matcher, tables_only: bool) -> Iterable[Batch | Piece]:
-    """A file in whose first records no platform shows is a plain table."""
-    out, scanner = Collector(stream.name), jsonstream.Records(stream)
-    records = iter(scanner)
+    records = jsonstream.Records(stream)
     if not tables_only and (assignment := jsonstream.ASSIGNMENT.match(stream.start)) and assignment[1]:
         handler = Archive(stream.file, assignment[1]).handler()
-        return _collect(out, records, lambda value: [(handler, value)])
+        return _collect(Collector(stream.name), records, lambda value: [(handler, value)])
+    return from_records(stream.name, records, matcher, tables_only)
+
+
+def from_records(
+    name: str, source: Iterable[Record], matcher: Matcher, tables_only: bool
+) -> Iterable[Batch | Piece]:
+    """A source in whose first records no platform shows is a plain table."""
+    out, records = Collector(name), iter(source)
     sample, size = [], 0
     for record in records:
         sample.append(record)
@@ -67,9 +73,9 @@ def from_json(stream: Stream, matcher: Matcher, tables_only: bool) -> Iterable[B
     objects = [record.value for record in sample if isinstance(record.value, dict)]
     found = (not matcher.claims(value) for record in objects for _, value in _find(record))
     if tables_only or not next(found, False):
-        return jsontable.pieces(stream.name, chain(sample, records), matcher)
-    if any(map(twitter_v2.handler, objects)):
-        scanner.decode = twitter_v2.decode
+        return jsontable.pieces(name, chain(sample, records), matcher)
+    if isinstance(source, jsonstream.Records) and any(map(twitter_v2.handler, objects)):
+        source.decode = twitter_v2.decode
     for value in objects:
         mastodon.learn_name(out, value)
     return _collect(out, chain(sample, records), _find)

@@ -111,7 +111,7 @@ class _Walk:
 
     def source(self, source: Source) -> Iterator[tuple[str, Batch | Piece]]:
         if not isinstance(source, str | os.PathLike):
-            pieces = frames.frame_pieces(FRAME, source, self.matcher)
+            pieces = frames.frame_parts(FRAME, source, self.matcher, self.nested(FRAME))
             yield from ((FRAME, piece) for piece in _with_rows(FRAME, pieces))
         elif isinstance(found := files.locate(source), File):
             yield from self.file(found, depth=0)
@@ -148,10 +148,14 @@ class _Walk:
             elif head.startswith(b"\xd0\xcf\x11\xe0"):
                 parts = frames.workbook_pieces(name, stack.enter_context(stream.seekable()), self.matcher)
             elif head.startswith(b"PAR1"):
-                parts = frames.parquet_pieces(name, stack.enter_context(stream.seekable()), self.matcher)
+                handle = stack.enter_context(stream.seekable())
+                parts = frames.parquet_parts(name, handle, self.matcher, self.nested(name))
             else:
                 parts = self.text(stream)
             yield from ((name, part) for part in _with_rows(name, parts))
+
+    def nested(self, name: str) -> frames.Nested:
+        return lambda records: platforms.from_records(name, records, self.matcher, self.tables_only)
 
     def text(self, stream: Stream) -> Iterable[Batch | Piece]:
         if not stream.start.strip():

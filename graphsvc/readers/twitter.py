@@ -60,7 +60,9 @@ def supersede(out: Collector, id: Any, versions: Iterable[Any] | None) -> None:
 
 
 def _id(record: Json, name: str = "id") -> Any:
-    return record.get(f"{name}_str") or record.get(name)
+    """The number may be rounded. So may the text, if pandas has made a number of it."""
+    text = record.get(f"{name}_str")
+    return text if text and isinstance(text, str) else record.get(name) or text
 
 
 def _v1_user(user: Json) -> Person:

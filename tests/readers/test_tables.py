@@ -62,6 +62,11 @@ SAME = {
     "UTF-16 without BOM": table().encode("utf-16-le"),
     "empty rows": table(end="\n\n  \n,,,,\n"),
     "title": "Export, March\nSource: X\n\n" + table(";"),
+    "a wrapped column name": table(rows=[['"my\nnote"', *ROWS[0]], *(["", *row] for row in ROWS[1:])]),
+    "spaces after quotes": table().replace("two words", '"two words" '),
+    "nested user": FRAME.with_columns(user=pl.struct(id="user")),
+    "nested user in pandas": FRAME.with_columns(user=pl.struct(id="user")).to_pandas(),
+    "nested user in Parquet": parquet(TYPED.with_columns(user=pl.struct(id="user"))),
     "Excel's hint": "sep=;\n" + table(";"),
     "empty column": table(end=",\n"),
     "two files joined": table(rows=[*ROWS[:2], ROWS[0], ROWS[2]]),
@@ -152,6 +157,10 @@ def test_bad_rows_are_skipped_with_their_true_lines(save):
     assert found.skipped["raw"][0] == rows[1]
 
 
+def test_quotes_escaped_by_a_backslash(save):
+    assert load(save(HEADER + r'1,a,2024-03-15,"say \"hi\", ok"')).posts["text"].to_list() == ['say "hi", ok']
+
+
 def test_stray_quotes_in_tsv_swallow_no_rows(save):
     found = load(save('id\tuser\ttime\ttext\n1\ta\t2024-03-15\t"So\n2\tb\t2024-03-15\tit goes"\n'))
     assert found.posts["text"].to_list() == ['"So', 'it goes"']
@@ -187,6 +196,7 @@ def test_a_stray_byte_costs_one_row(save):
         (HEADER + "1,a,2024-03-15,x\n1.2316E+18,a,2024-03-15,x\n", r"line 3: the id 1.2316E\+18 .* rounded"),
         (HEADER + "".join(f"12316234567891{n}0000,a,2024-03-15,x\n" for n in (1, 2)), "rounded"),
         (workbook([ROWS[0], [1231623456789123456, *ROWS[1][1:]]]), "rounded"),
+        (HEADER + "1,{'id': 5},2024-03-15,x\n", "'user' holds whole objects"),
         ("source;target;weight\na;b;1,234\n", "line 2.*thousands or decimals"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not in a format"),
         (b"PAR1 and no more", "not a readable Parquet"),

@@ -1,5 +1,6 @@
 import json
 
+import pandas as pd
 import polars as pl
 import pytest
 
@@ -70,6 +71,13 @@ def test_every_json_format_gives_the_same_graph(save, content):
         (ANN, "retweet", BOB),
     ]
     assert {(ANN, "twitter:@ann"), (BOB, "twitter:@bob")} <= set(found.users.select("id", "alias").rows())
+
+
+def test_a_frame_of_tweets_is_read_like_their_file(save):
+    path = save(next(conversation()))
+    for frame in (pl.read_ndjson(path), pd.read_json(path, lines=True, dtype=False)):
+        assert load(frame).posts.equals(load(path).posts)
+        assert load(frame).ties == load(path).ties
 
 
 def test_deletes_edits_and_notices(save):
