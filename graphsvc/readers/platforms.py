@@ -24,7 +24,7 @@ from graphsvc.readers.collector import BadRecord, Collector, Json, dig
 from graphsvc.readers.columns import Matcher, Piece
 from graphsvc.readers.files import Stream
 from graphsvc.readers.jsonstream import Record
-from graphsvc.readers.reasons import Reason
+from graphsvc.readers.reasons import Reason, skip
 from graphsvc.readers.x_archive import Archive
 
 Handler = Callable[[Collector, Json], None]
@@ -38,6 +38,10 @@ TABLES = {
 }
 SAMPLE_RECORDS = 1000
 ENVELOPE_DEPTH = 20
+
+
+def passed_over(name: str, files: int = 1) -> Batch:
+    return Batch(name, skipped=pl.DataFrame([skip(0, Reason.OTHER_FILE)] * files, SKIPPED, orient="row"))
 
 
 def from_table(name: str, piece: Piece) -> Batch:
@@ -55,6 +59,8 @@ def from_json(stream: Stream, matcher: Matcher, tables_only: bool) -> Iterable[B
     records = jsonstream.Records(stream)
     if not tables_only and (assignment := jsonstream.ASSIGNMENT.match(stream.start)) and assignment[1]:
         handler = Archive(stream.file, assignment[1]).handler()
+        if handler is None:  # likes, lists, settings
+            return [passed_over(stream.name)]
         return _collect(Collector(stream.name), records, lambda value: [(handler, value)])
     return from_records(stream.name, records, matcher, tables_only)
 

@@ -11,10 +11,10 @@ import polars as pl
 
 from graphsvc.errors import InputError
 from graphsvc.readers import delimited, edgelist, files, frames, jsonstream, plain, platforms
-from graphsvc.readers.batch import SKIPPED, Batch
+from graphsvc.readers.batch import Batch
 from graphsvc.readers.columns import EDGE_TABLE, POST_TABLE, Matcher, Piece, Shape
 from graphsvc.readers.files import File, Stream, Unrecognised
-from graphsvc.readers.reasons import Reason, skip, unusable
+from graphsvc.readers.reasons import unusable
 from graphsvc.readers.times import DateOrder
 
 FRAME = "the frame"
@@ -126,12 +126,12 @@ class _Walk:
                     raise Unrecognised("")
                 yield from self.file(file, depth)
             except Unrecognised as refusal:
-                refusals.append(refusal)
-                passed = pl.DataFrame([skip(0, Reason.OTHER_FILE)], SKIPPED, orient="row")
-                yield file.name, Batch(file.name, skipped=passed)
+                refusals.append(str(refusal))
         if len(refusals) == len(members):
-            detail = next(filter(None, map(str, refusals)), "")
+            detail = next(filter(None, refusals), "")
             raise Unrecognised(f"{name} holds no file that graphsvc can read. {detail}".strip())
+        if refusals:
+            yield name, platforms.passed_over(name, len(refusals))
 
     def file(self, file: File, depth: int) -> Iterator[tuple[str, Batch | Piece]]:
         with file.open(self.encoding) as stream, ExitStack() as stack:
@@ -160,6 +160,8 @@ class _Walk:
     def text(self, stream: Stream) -> Iterable[Batch | Piece]:
         if not stream.start.strip():
             raise Unrecognised(f"{stream.name} is {'cut off' if stream.bytes.cut_off else 'empty'}.")
+        if stream.start.startswith("window.__THAR_CONFIG"):  # an X archive's manifest
+            return [platforms.passed_over(stream.name)]
         if jsonstream.is_json(stream.start):
             return platforms.from_json(stream, self.matcher, self.tables_only)
         if not self.tables_only and edgelist.is_edge_list(stream, self.matcher):

@@ -9,7 +9,7 @@ from functools import cached_property
 from graphsvc.errors import InputError
 from graphsvc.readers import jsonstream, twitter
 from graphsvc.readers.collector import SECOND, Collector, Json, Person, dig, instant
-from graphsvc.readers.files import File, Unrecognised
+from graphsvc.readers.files import File
 from graphsvc.readers.reasons import Reason
 from graphsvc.readers.twitter import X
 
@@ -24,7 +24,7 @@ class Archive:
         self.file, self.section = file, section
         self.unknown_owner: Person | None = None
 
-    def handler(self) -> Callable[[Collector, Json], None]:
+    def handler(self) -> Callable[[Collector, Json], None] | None:
         if self.section in ("tweet", "tweets", "community_tweet"):
             return self.tweet
         if self.section in ("following", "follower"):
@@ -35,9 +35,7 @@ class Archive:
             return _private
         if self.section in ("account", "note_tweet"):
             return _read_with_tweets
-        raise Unrecognised(
-            f"{self.file.name} is a part of an X archive with no posts or follows. Give the whole archive."
-        )
+        return None
 
     def beside(self, pattern: str) -> Iterator[Json]:
         for file in self.file.siblings():

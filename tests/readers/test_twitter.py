@@ -219,7 +219,8 @@ def test_archive(save, tmp_path):
     assert found.deleted["id"].to_list() == ["twitter:9", "twitter:12"]
     assert found.skipped["reason"].to_list() == ["private message"] * 2 + ["file without posts or edges"] * 2
     assert found.skipped["raw"].null_count() == 4
-    assert load(tmp_path / "data/tweets.js").posts.equals(found.posts)
+    one_by_one = [load(tmp_path / "data" / name) for name in files]
+    assert pl.concat(part.posts for part in one_by_one).equals(found.posts)
 
 
 def test_archives_without_an_account_are_not_one_person(save):
