@@ -19,7 +19,7 @@ from graphsvc.inference.selection import best, relieff
 NODES, EDGES, CLASSES, SWEEPS, TERMS = 100_000, 1_000_000, 6, 99, 800
 
 
-def seconds(work: Callable[[], object], repeats: int = 3) -> float:
+def seconds(work: Callable[[], object], repeats: int = 5) -> float:
     """The best of several runs, which leaves out imports and compilation on both sides."""
     times = []
     for _ in range(repeats):

@@ -130,7 +130,7 @@ def _fitted_text(data: LabelledNetwork, train: Array, features: int | None, seed
     """
     if len(train) < TEXT_FOLDS:
         raise InputError(
-            f"{len(train)} states are too few to fit a text model. Raise --train-share, or name a --text-model."
+            f"{len(train)} states cannot fit a text model. Raise --train-share, or give --text-model."
         )
     scores = np.empty(data.post_labels.shape)
     folds = np.array_split(np.random.default_rng(seed).permutation(train), TEXT_FOLDS)

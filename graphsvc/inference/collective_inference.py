@@ -4,16 +4,17 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from graphsvc.errors import InputError
 from graphsvc.inference.collective_classifiers import BY_NAME, EPSILON, WeightedVote
-from graphsvc.inference.collective_kernels import Floats, Indexes, colour, scatter
+from graphsvc.inference.collective_kernels import Floats, Indexes, advance, colour, scatter
 from graphsvc.inference.collective_names import INFERENCES
 from graphsvc.inference.collective_problem import Problem, one_hot
 
-BLOCK = 8192  # nodes that one thread takes at a time; their beliefs fit in its cache
+BLOCK = 16384  # nodes that one thread takes at a time
 DECAY = 0.99
 
 
@@ -82,26 +83,20 @@ def _relax(
     scorers = [_Scorer(problem, model, rows) for rows in blocks]
     beliefs = [problem.prior(rows) for rows in blocks]
 
-    def move(step: float, old: Floats, new: Floats, block: int) -> float:
-        change = scorers[block](old)
-        change -= beliefs[block]
-        largest = max(change.max(initial=0), -change.min(initial=0))
-        change *= step
-        beliefs[block] += change
-        scatter(model.message(beliefs[block]), blocks[block], new)
-        return float(largest)
+    def move(step: float, block: int) -> int:
+        return advance(beliefs[block], scorers[block](messages), np.float32(step), np.float32(tol))
 
-    old, new = messages, problem.messages(model.labelled_message(problem.truth))
-    converged, sweeps = False, 0
+    def publish(block: int) -> None:
+        scatter(model.message(beliefs[block]), blocks[block], messages)
+
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        while sweeps < max_sweeps and not converged:
-            moves = (pool.map if len(blocks) > 1 else map)(
-                partial(move, DECAY**sweeps, old, new), range(len(blocks))
-            )
-            converged = max(moves) < tol
-            old, new, sweeps = new, old, sweeps + 1
-    messages[:] = old
-    return converged, sweeps
+        each: Any = pool.map if len(blocks) > 1 else map
+        for sweep in range(max_sweeps):
+            unsettled = sum(each(partial(move, DECAY**sweep), range(len(blocks))))
+            list(each(publish, range(len(blocks))))
+            if not unsettled:
+                return True, sweep + 1
+    return False, max_sweeps
 
 
 def _iterate(problem: Problem, model: WeightedVote, messages: Floats, max_sweeps: int) -> tuple[bool, int]:

@@ -64,13 +64,14 @@ def gather(indptr: Indexes, indices: Indexes, weights: Floats, messages: Floats,
     """totals[:, i] = the weighted sum of the messages of row i's neighbours. totals starts at zero."""
     part = np.empty(LANES, np.float32)
     for lane in range(0, len(totals), LANES):
+        block = totals[lane : lane + LANES]
         for i in range(len(indptr) - 1):
             start, end = indptr[i], indptr[i + 1]
             while start < end:
                 stop = min(start + RUN, end)
                 _weighted_sum(part, messages, lane, indices, weights, start, stop)  # type: ignore[call-arg]
-                for c in range(min(LANES, len(totals) - lane)):
-                    totals[lane + c, i] += part[c]
+                for c in range(len(block)):
+                    block[c, i] += part[c]
                 start = stop
 
 
@@ -78,8 +79,21 @@ def gather(indptr: Indexes, indices: Indexes, weights: Floats, messages: Floats,
 def scatter(values: Floats, rows: Indexes, messages: Floats) -> None:
     """messages[rows] = values.T, leaving the padding."""
     for i in range(len(rows)):
+        row = np.uintp(rows[i])  # unsigned, so that numba does not test for a negative index
         for c in range(len(values)):
-            messages[rows[i], c] = values[c, i]
+            messages[row, c] = values[c, i]
+
+
+@njit(cache=True, nogil=True)
+def advance(beliefs: Floats, scores: Floats, step: np.float32, tol: np.float32) -> int:
+    """Move beliefs a step towards the scores, and count those that were at least `tol` away."""
+    unsettled = 0
+    for c in range(len(beliefs)):
+        for i in range(beliefs.shape[1]):
+            change = scores[c, i] - beliefs[c, i]
+            unsettled += abs(change) >= tol
+            beliefs[c, i] += step * change
+    return unsettled
 
 
 @njit(cache=True, nogil=True)

@@ -170,7 +170,8 @@ def test_posts_without_any_words(tmp_path):
 
 
 def test_text_models_are_compared_by_the_other_task(files):
-    assert len(result("--task", "text", files[0], "--text-model", "fast")["scores"]) == 1
+    first, *_ = result("--task", "text", files[0], "--text-model", "fast").values()
+    assert len(first) == 1 and "fast" in first[0].values()
 
 
 @pytest.mark.parametrize(
