@@ -66,9 +66,8 @@ def bare_load(graph: Graph, target: Graph) -> None:
             writer.add_links(name, rows)
     with target.store.writing() as writer:
         writer.clear()
-    print(
-        f"ingest and infer take {(seconds['ingest'] + seconds['infer']) / seconds['bare load']:.1f}x the bare load"
-    )
+    ratio = (seconds["ingest"] + seconds["infer"]) / seconds["bare load"]
+    print(f"ingest and infer take {ratio:.1f}x the bare load")
 
 
 def main() -> None:

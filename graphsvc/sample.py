@@ -20,7 +20,7 @@ ANGER, FEAR, JOY = (EMOTIONS.index(emotion) for emotion in ("anger", "fear", "jo
 
 PHRASES = {
     "anger": "I am furious about|So angry about|I hate everything about|Idiots, I am so mad about",
-    "disgust": "I am disgusted by|Disgusting, just look at|Ew, so gross and nasty:|Revolting, that is",
+    "disgust": "I am disgusted by|Disgusting, just look at|Ew, so gross:|Revolting, that is",
     "fear": "I am terrified of|Really scared and worried about|I am so afraid of|Frightened and nervous about",
     "joy": "So happy about|I love|Wonderful news, I am delighted with|Really glad and excited about",
     "sadness": "I am so sad about|Heartbroken and crying over|Feeling miserable about|Sadly I really miss",

@@ -14,8 +14,9 @@ from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
 
 TYPES = {TEXT: "STRING", NUMBER: "DOUBLE", COUNT: "INT64", FLAG: "BOOL", TIME: "TIMESTAMP", WORDS: "STRING[]"}
-# LadybugDB would otherwise take 80% of the machine's memory. Its needs grow with the file.
-LEAST_MEMORY = 1 << 30
+# A writer fills whatever memory it is given, so it gets this much more than the file's size. A reader takes
+# only what its query needs, up to LadybugDB's own limit of 80% of the machine's.
+WRITER_MEMORY = 1 << 30
 # Address space that each open database reserves; the default of 8 TB allows only a few at once.
 LARGEST_FILE = 1 << 38
 
@@ -23,7 +24,7 @@ LARGEST_FILE = 1 << 38
 def open_database(file: Path | None, read_only: bool = False, memory: int | None = None) -> ladybug.Database:
     """No file means a new database in memory."""
     size = file.stat().st_size if file and file.exists() else 0
-    pool = memory or max(LEAST_MEMORY, size)
+    pool = memory or (0 if read_only else WRITER_MEMORY + size)
     try:
         return ladybug.Database(file, read_only=read_only, buffer_pool_size=pool, max_db_size=LARGEST_FILE)
     except RuntimeError as error:
