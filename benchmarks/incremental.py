@@ -87,6 +87,8 @@ def compare(graph: Graph, infer: Callable[[dict[str, Any]], Any], size: int, mod
     measured("ingest of 99% of the posts", lambda: graph.ingest(posts.filter(~new_post)))
     measured("ingest of 99% of the follows", lambda: graph.ingest(edges.filter(~new_edge)))
     full = measured("full run, scoring every post", lambda: infer({"text_model": model}))
+    with graph.store.reading() as reader:
+        measured(f"  of which reading {reader.ties().height:,} ties", reader.ties)
     graph.ingest(posts.filter(new_post), edges.filter(new_edge))
     incremental = measured("incremental run", lambda: infer({"incremental": True}))
     found = marginals(graph)

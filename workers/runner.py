@@ -2,6 +2,7 @@
 
 import logging
 import time
+from contextlib import suppress
 from functools import partial
 
 from redis import RedisError
@@ -24,14 +25,20 @@ log = logging.getLogger(__name__)
 
 def tick(board: Board, store: Neo4jStore, kind: str) -> None:
     """A scheduled time has come."""
-    if all(job.kind != kind for job in board.waiting()) and is_due(store, kind):
-        board.submit(kind, SCHEDULED[kind])
+    if any(job.kind == kind for job in board.waiting()):
+        return
+    with suppress(StoreError):  # if the graph cannot be asked, the job will try again or show the cause
+        if not is_due(store, kind):
+            return
+    board.submit(kind, SCHEDULED[kind])
 
 
 def run_jobs(board: Board, store: Neo4jStore) -> None:
+    """One attempt at the oldest job. Each is a task of its own, so that a worker can stop between them."""
     with claim(board.redis, board.key("leader")) as mine:
-        while mine and (waiting := board.waiting()):
-            mine = _attempt(board, store, waiting[0])
+        go_on = mine and (waiting := board.waiting()) and _attempt(board, store, waiting[0])
+    if go_on and board.waiting():
+        board.send("run_jobs")
 
 
 def _attempt(board: Board, store: Neo4jStore, job: Job) -> bool:
@@ -59,7 +66,7 @@ def _attempt(board: Board, store: Neo4jStore, job: Job) -> bool:
     shared = {"workers": partial(share, board, store)} if job.kind == "infer" else {}
     try:
         progress("starting", 0, None)
-        job.result = run_job(store, job.kind, job.params | shared, progress, wait=0)
+        job.result = run_job(store, job.kind, job.params | shared, progress)
         end("completed", None)
     except Cancelled as error:
         end("cancelled", str(error))
