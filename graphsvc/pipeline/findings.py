@@ -19,6 +19,7 @@ def refresh_findings(store: Store, progress: Progress = silent, wait: float = WA
     from graphsvc.pipeline.communities import write_communities
     from graphsvc.pipeline.contagion import contagion_in
     from graphsvc.pipeline.panel import load_panel
+    from graphsvc.pipeline.view_network import keep_network
 
     # The lock is held throughout, so that nothing is kept of a user who was forgotten meanwhile.
     with store.writing(wait) as writer:
@@ -30,17 +31,18 @@ def refresh_findings(store: Store, progress: Progress = silent, wait: float = WA
         found: dict[str, Any] = jsonable(
             {"contagion": contagion, "bursts": bursts, "communities": communities, "computed": now()}
         )
-        writer.put_note(NOTE, {"mark": data_mark(writer), "found": found})
+        keep_network(writer, stored)
+        writer.put_note(NOTE, {"mark": _data_mark(writer), "found": found})
     return found
 
 
 def kept_findings(reader: Reader) -> dict[str, Any] | None:
     """The last findings, and whether they are `stale`. None if there are none."""
     note = reader.note(NOTE)
-    return note and {**note["found"], "stale": note["mark"] != data_mark(reader)}
+    return note and {**note["found"], "stale": note["mark"] != _data_mark(reader)}
 
 
-def data_mark(reader: Reader) -> str:
+def _data_mark(reader: Reader) -> str:
     """Changes whenever a run completes, or someone is forgotten."""
     run = reader.fetch("runs.last", {"id": TEXT}, status=COMPLETED)["id"]
     return f"{run.first()!s} {reader.count('Tombstone')}"

@@ -5,8 +5,8 @@ import secrets
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import fields
 from datetime import datetime
 from pathlib import Path
@@ -32,25 +32,34 @@ class JobBook:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._uploads = folder / "uploads"
+        self._file, self._uploads = folder / "jobs.sqlite", folder / "uploads"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._uploads.mkdir(exist_ok=True)
         self._run(
             f"CREATE TABLE IF NOT EXISTS jobs ({', '.join(COLUMNS)}, cancel DEFAULT 0, PRIMARY KEY (id))"
         )
 
-    def _run(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+    @contextmanager
+    def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(
-                sqlite3.connect(self.folder / "jobs.sqlite", timeout=30, isolation_level=None)
-            ) as db:
+            with closing(sqlite3.connect(self._file, timeout=30, isolation_level=None)) as db:
                 db.execute("PRAGMA synchronous = EXTRA")
-                return db.execute(sql, values).fetchall()
+                db.execute("PRAGMA secure_delete = ON")
+                yield db
         except sqlite3.Error as error:
-            raise StoreError(f"The list of jobs in {self.folder} cannot be used: {error}") from error
+            raise StoreError(f"The list of jobs, {self._file}, cannot be used: {error}") from error
+
+    def _read(self, sql: str, *values: Any) -> list[tuple[Any, ...]]:
+        with self._open() as db:
+            return db.execute(sql, values).fetchall()
+
+    def _run(self, sql: str, *values: Any) -> bool:
+        """Whether any row changed."""
+        with self._open() as db:
+            return db.execute(sql, values).rowcount > 0
 
     def _select(self, condition: str, *values: Any) -> list[Job]:
-        rows = self._run(f"SELECT {', '.join(COLUMNS)} FROM jobs WHERE {condition}", *values)
+        rows = self._read(f"SELECT {', '.join(COLUMNS)} FROM jobs WHERE {condition}", *values)
         return [Job(*map(_decode, COLUMNS, row)) for row in rows]
 
     def add(self, kind: str, params: dict[str, Any], uploads: Iterable[Upload] = ()) -> Job:
@@ -102,18 +111,18 @@ class JobBook:
     def update(self, job: str, only_from: str | None = None, **values: Any) -> bool:
         """False if the job does not have the status `only_from`."""
         assignments = ", ".join(f"{name} = ?" for name in values)
-        sql = f"UPDATE jobs SET {assignments} WHERE id = ? AND status = coalesce(?, status) RETURNING id"
-        return bool(self._run(sql, *map(_encode, values, values.values()), job, only_from))
+        sql = f"UPDATE jobs SET {assignments} WHERE id = ? AND status = coalesce(?, status)"
+        return self._run(sql, *map(_encode, values, values.values()), job, only_from)
 
     def is_cancelled(self, job: str) -> bool:
-        return bool(self._run("SELECT 1 FROM jobs WHERE id = ? AND cancel", job))
+        return bool(self._read("SELECT 1 FROM jobs WHERE id = ? AND cancel", job))
 
     def remove(self, job: str) -> bool:
         """Remove a finished job with its files. False if it is unfinished."""
-        removed = self._run("DELETE FROM jobs WHERE id = ? AND status NOT IN (?, ?) RETURNING id", job, *OPEN)
+        removed = self._run("DELETE FROM jobs WHERE id = ? AND status NOT IN (?, ?)", job, *OPEN)
         if removed:
             self.drop_files(job)
-        return bool(removed)
+        return removed
 
     def tidy(self) -> None:
         """Forget old jobs, and delete files that are no longer needed.
@@ -123,7 +132,7 @@ class JobBook:
         needed = f"status IN (?, ?) OR (status = 'failed' AND kind = 'ingest' AND attempts >= {ATTEMPTS})"
         newest = f"SELECT rowid FROM jobs ORDER BY rowid DESC LIMIT {KEPT}"
         self._run(f"DELETE FROM jobs WHERE NOT ({needed}) AND rowid NOT IN ({newest})", *OPEN)
-        is_needed = dict(self._run(f"SELECT id, {needed} FROM jobs", *OPEN))
+        is_needed = dict(self._read(f"SELECT id, {needed} FROM jobs", *OPEN))
         for folder in self._uploads.iterdir():
             if not is_needed.get(folder.name, _is_recent(folder)):
                 self.drop_files(folder.name)

@@ -23,7 +23,8 @@ from graphsvc.store.session import Answer
 from graphsvc.web import limits
 
 WATCH_SECONDS = 0.005
-START_SECONDS = 60
+START_SECONDS = 120
+IDLE_SECONDS = 60  # after which a process lets go of the store, and so of its memory and its file
 # How long past its timeout an engine may take to stop a query by itself. Neo4j looks every two seconds.
 GRACE_SECONDS = {"embedded": 0.5, "neo4j": 3.0}
 
@@ -104,8 +105,13 @@ def _answer_queries(pipe: Connection, db: str, allowed: limits.Limits) -> None:
     """The child's loop."""
     _confine()
     store = None
+    with suppress(StoreError):  # the first query will report it
+        store = _open(db, allowed)
     pipe.send("ready")
     while True:
+        if store and not pipe.poll(IDLE_SECONDS):
+            store.close()
+            store = None
         cypher, params, max_rows = pipe.recv()
         reply: bytes | GraphsvcError
         try:

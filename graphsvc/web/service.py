@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 from flask import current_app
 from werkzeug.exceptions import TooManyRequests
 
-from graphsvc.pipeline.findings import data_mark
 from graphsvc.pipeline.job_queue import JobQueue
+from graphsvc.pipeline.job_runner import ping
+from graphsvc.pipeline.runs import last_run
 from graphsvc.store import Reader, Store
 from graphsvc.store.embedded_folder import Folder
 from graphsvc.web import limits
@@ -57,8 +58,10 @@ class Service:
         if self.store.kind == "embedded":
             return self._move_to(self._files.published())
         with self.store.reading() as reader:
-            counts = [reader.count(label) for label in ("Post", "Change", "Run", "Topic")]
-            self._move_to((data_mark(reader), *counts, time.monotonic() // CACHE_SECONDS))
+            ping(reader)
+            run = last_run(reader)
+            counts = [reader.count(label) for label in ("Post", "Change", "Tombstone", "Meta")]
+        self._move_to((run and (run.id, run.status), *counts, time.monotonic() // CACHE_SECONDS))
 
     @contextmanager
     def slow(self) -> Iterator[None]:
