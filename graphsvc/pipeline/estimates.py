@@ -34,7 +34,7 @@ def needs_words(settings: Settings) -> bool:
 
 def state_words(reader: Reader, span: Span, summary: pl.DataFrame) -> tuple[Any, list[str]]:
     """The term counts of each state, and the terms."""
-    from graphsvc.inference.terms import term_counts
+    from graphsvc.text.terms import term_counts
 
     posts = states.own_posts(span.posts(reader, "id", "user", "time", "kind", "text")).drop_nulls("text")
     placed = (

@@ -15,7 +15,6 @@ from graphsvc.analysis.evaluation_data import LabelledNetwork
 from graphsvc.analysis.evaluation_plan import Plan
 from graphsvc.errors import InputError
 from graphsvc.inference.odds import add_up
-from graphsvc.inference.terms import term_counts
 from graphsvc.pipeline.ingest import Ingested, ingest
 from graphsvc.pipeline.intervals import Clock
 from graphsvc.pipeline.network import state_network
@@ -23,6 +22,7 @@ from graphsvc.pipeline.states import is_labelled, own_posts, summarise
 from graphsvc.progress import Progress, silent
 from graphsvc.store import Store, open_store
 from graphsvc.store.writer import INTERVAL
+from graphsvc.text.terms import term_counts
 from graphsvc.vocabulary import EMOTIONS, NEUTRAL
 
 POLARITIES = ("negative", "positive")

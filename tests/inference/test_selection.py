@@ -6,7 +6,7 @@ from sklearn.metrics import mutual_info_score
 
 from graphsvc.inference import selection
 from graphsvc.inference.selection import best, information_gain, most_informative, relieff
-from graphsvc.inference.terms import term_counts
+from graphsvc.text.terms import term_counts
 
 
 def slow_relieff(present, values, k):
