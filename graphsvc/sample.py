@@ -21,7 +21,7 @@ ANGER, FEAR, JOY = (EMOTIONS.index(emotion) for emotion in ("anger", "fear", "jo
 PHRASES = {
     "anger": "I am furious about|So angry about|I hate everything about|Idiots, I am so mad about",
     "disgust": "I am disgusted by|Disgusting, just look at|Ew, so gross:|Revolting, that is",
-    "fear": "I am terrified of|Really scared and worried about|I am so afraid of|Frightened and nervous about",
+    "fear": "I am terrified of|Scared and worried about|I am so afraid of|Frightened and nervous about",
     "joy": "So happy about|I love|Wonderful news, I am delighted with|Really glad and excited about",
     "sadness": "I am so sad about|Heartbroken and crying over|Feeling miserable about|Sadly I really miss",
     "surprise": "Wow, I did not expect|I am shocked by|I can't believe|Whoa, so surprised by",
@@ -55,7 +55,7 @@ def generate(
     address = pl.when(pl.Series(rng.random(len(day)) < 0.1)).then(" @" + pl.lit(named)).otherwise(pl.lit(""))
     posts = pl.select(
         user=names[author],
-        time=pl.lit(START) + pl.duration(seconds=pl.Series(seconds)),
+        time=pl.lit(START) + pl.duration(seconds=pl.lit(pl.Series(seconds))),
         text=_texts(rng, emotion, day == _news_day(days)) + address,
         planted=pl.Series([*EMOTIONS, NEUTRAL])[emotion],
     ).sort("time", maintain_order=True)
@@ -89,7 +89,7 @@ def _feelings(
 ) -> NDArray[np.int64]:
     """The author, day and emotion of each post; the seventh emotion is none."""
     usual = USUAL * rng.gamma(6, 1 / 6, (users, len(EMOTIONS)))
-    usual[:, JOY] *= rng.uniform(0.4, 1.8, users // GROUP_SIZE + 1)[np.arange(users) // GROUP_SIZE]
+    usual[:, JOY] *= rng.uniform(0.2, 2.2, users // GROUP_SIZE + 1)[np.arange(users) // GROUP_SIZE]
     activity = rate * rng.gamma(4, 1 / 4, users)
     exposure = np.full(users, USUAL[ANGER])
     found = []

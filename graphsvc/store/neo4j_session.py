@@ -63,9 +63,12 @@ class Neo4jSession(Session):
         return frame.with_columns((pl.col(times) * 1000).cast(TIME))
 
     def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> None:
+        def write(transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> None:
+            transaction.run(query, values).consume()
+
         for batch in _batches(text, rows, params):
             self._before_write()
-            self._session.execute_write(lambda tx, query, values: tx.run(query, values).consume(), *batch)
+            self._session.execute_write(write, *batch)
 
     def insert_nodes(self, label: str, rows: pl.DataFrame) -> None:
         name = "nodes.insert_owned" if label in OWNED_BY else "nodes.insert"
