@@ -74,6 +74,8 @@ def _best_versions(versions: pl.DataFrame) -> pl.DataFrame:
     )
     return (
         versions.with_columns(stored=pl.col("row").min().over("id") < 0)
+        # A stored post keeps its author and time.
+        .with_columns(pl.when("stored").then(kept.first().over("id")).otherwise(kept))
         .sort("edited", "length", "row", descending=[True, True, False], nulls_last=True)
         .unique("id", keep="first")
         .drop("labels")
