@@ -10,9 +10,9 @@ from flask.json.provider import JSONProvider
 from werkzeug.exceptions import BadRequest, HTTPException
 
 from graphsvc.errors import BusyError, GraphsvcError, NotFoundError, StoreError
-from graphsvc.pipeline.job_queue import QueueFull, WrongStatus
 from graphsvc.plain import jsonable
 from graphsvc.web import limits
+from graphsvc.web.job_queue import QueueFull, WrongStatus
 
 # The first that matches.
 STATUSES = {

@@ -11,12 +11,12 @@ from typing import Any, TypeVar
 from flask import current_app
 from werkzeug.exceptions import TooManyRequests
 
-from graphsvc.pipeline.job_queue import JobQueue
 from graphsvc.pipeline.job_runner import ping
 from graphsvc.pipeline.runs import last_run
 from graphsvc.store import Reader, Store
 from graphsvc.store.embedded_folder import Folder
 from graphsvc.web import limits
+from graphsvc.web.job_queue import JobQueue
 from graphsvc.web.sandbox import Sandbox
 
 CACHED = 64  # results

@@ -53,10 +53,10 @@ def command(
     Without a broker the server runs its jobs, and the schedules, by itself.
     """
     from graphsvc.cli.output import warn
-    from graphsvc.pipeline.job_queue import JobQueue
     from graphsvc.pipeline.schedule import schedules
     from graphsvc.web.access import Tokens
     from graphsvc.web.app import create_app
+    from graphsvc.web.job_queue import JobQueue
     from graphsvc.web.server import create_server, listen
     from graphsvc.web.service import Service
 
