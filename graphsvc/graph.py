@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from datetime import date
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import polars as pl
@@ -235,6 +236,14 @@ class Graph:
         from graphsvc.pipeline.items import recommend
 
         return recommend(self.store, emotion, text, user, limit, text_model)
+
+    def report(
+        self, path: File | None = None, *, overwrite: bool = False, progress: Progress = silent
+    ) -> Path:
+        """Write the dashboard as one offline HTML file, by default report.html in the graph's folder."""
+        from graphsvc.web.report import write_report
+
+        return write_report(self.store, path, overwrite, progress)
 
     def export(self, what: str, path: File, *, pseudonymise: bool = False, overwrite: bool = False) -> int:
         """Write "states", "posts", "edges", "users" or "network" in the format of the file's ending."""

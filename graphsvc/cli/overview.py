@@ -1,6 +1,7 @@
-"""What `analyze` and `demo` do: ingest, infer, and print the main findings."""
+"""What `analyze` and `demo` do: ingest, infer, print the main findings, and write the report."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import click
@@ -10,6 +11,7 @@ from graphsvc.cli import jobs, output
 from graphsvc.cli.commands.bursts import print_bursts
 from graphsvc.cli.commands.contagion import print_verdicts
 from graphsvc.graph import Graph
+from graphsvc.pipeline.report_file import default_report, is_report
 from graphsvc.vocabulary import EMOTIONS
 
 SHOWN = 3
@@ -30,10 +32,23 @@ def analyze(
     if run.counts["states"]:
         with output.progress_bars() as progress:
             result |= {"emotions": _emotions(graph), **graph.findings(progress=progress)}
+        if not form:
+            _print_findings(result)
+    result["report"] = _write_report(graph)
     if form:
         output.print_json(result)
-    elif run.counts["states"]:
-        _print_findings(result)
+    elif result["report"]:
+        click.echo(f"\nOpen the report in a browser: {result['report']}")
+
+
+def _write_report(graph: Graph) -> Path | None:
+    """A file of the user's own in the report's place is no reason to fail a finished analysis."""
+    path = default_report(graph.store)
+    if path.exists() and not is_report(path):
+        output.warn(f"{path} is not a graphsvc report, so it was left alone. Run `graphsvc report FILE`.")
+        return None
+    with output.progress_bars() as progress:
+        return graph.report(progress=progress)
 
 
 def _emotions(graph: Graph) -> pl.DataFrame:

@@ -6,13 +6,19 @@ from flask import Flask, Response, current_app, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.routing import BaseConverter
 
-from graphsvc.web import limits, monitoring, routes_graph, routes_jobs, routes_text
+from graphsvc.web import dashboard, limits, monitoring, routes_graph, routes_jobs, routes_text
 from graphsvc.web.access import Tokens, check_access
 from graphsvc.web.replies import Json, error_reply
 from graphsvc.web.service import Service
 from graphsvc.web.spec import spec
 
-BLUEPRINTS = [routes_graph.routes, routes_text.routes, routes_jobs.routes, monitoring.routes]
+BLUEPRINTS = [
+    routes_graph.routes,
+    routes_text.routes,
+    routes_jobs.routes,
+    monitoring.routes,
+    dashboard.blueprint,
+]
 HEADERS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'",

@@ -12,9 +12,9 @@ from graphsvc.cli import jobs, options
 @options.db
 @options.as_json
 def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) -> None:
-    """Load files, infer emotions, and print the findings.
+    """Load files, infer emotions, print the findings, and write the report.
 
-    The same as `ingest`, then `infer`, then a summary. See their help for the files and settings.
+    The same as `ingest`, `infer` and `report`, with a summary. See their help for the files and settings.
     """
     from graphsvc.cli.overview import analyze
 

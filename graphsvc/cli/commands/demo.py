@@ -14,7 +14,7 @@ looks as if it did (cheerful users follow each other), and fear jumps for everyo
 @options.db_with_default("graphsvc-demo")
 @options.as_json
 def command(db: str, form: str | None) -> None:
-    """Generate a sample network, analyse it, and print the findings."""
+    """Generate a sample network, analyse it, print the findings, and write the report."""
     from graphsvc.cli.overview import analyze
     from graphsvc.sample import generate
 

@@ -1,0 +1,93 @@
+// Uploads files, starts an analysis, and shows the jobs' progress.
+
+import { get, isOpen, pause, post, upload } from "api";
+import { button, card, choice, el, failure, field, fill, heading, load, note, table } from "dom";
+import { capital, count, moment, number } from "format";
+
+const KINDS = { ingest: "Load files", infer: "Infer emotions", contagion: "Findings", topics: "Topics" };
+const DATE_ORDERS = { "": "Work it out", dmy: "Day first", mdy: "Month first" };
+
+export function progressOf({ status, stage, done, total }) {
+  const label = status === "queued" ? "Waiting for its turn" : capital(stage || "starting");
+  return el("span.progress", el("progress", total ? { max: total, value: done } : {}), label, total && `: ${number(done)} of ${number(total)}`);
+}
+
+export function dataView(graph) {
+  const mayWrite = graph.summary.access === "write";
+  const jobs = el("div");
+  watch(jobs, graph, mayWrite);
+  const forms = mayWrite ? el("div.halves", uploader(), analyser(graph.summary.timeline)) : note("This token may only read, so it cannot add files or start jobs.");
+  return [heading("Data", "Add exports to the graph, and watch the work on them."), forms, card("Jobs", null, jobs)];
+}
+
+function form(label, send, ...fields) {
+  const [status, submit] = [el("div"), el("button.primary", label)];
+  const onsubmit = async (event) => {
+    event.preventDefault();
+    submit.disabled = true;
+    fill(status, note("Sending…"));
+    await load(status, async () => (await send(new FormData(event.target))) && note("Queued. Its progress is under Jobs."));
+    submit.disabled = false;
+  };
+  return el("form", { onsubmit }, el("div.controls", fields), el("div.controls", submit), status);
+}
+
+function uploader() {
+  const send = (body) => {
+    body.set("infer", "true");
+    if (!body.get("date_order")) body.delete("date_order");
+    return upload("api/files", body);
+  };
+  const files = el("input", { type: "file", name: "file", multiple: true, required: true });
+  const order = Object.assign(choice(DATE_ORDERS, "", () => {}), { name: "date_order" });
+  return card("Add files", "A platform's export, or tables of posts (id, user, time, text) and edges (source, target).",
+    form("Upload and analyse", send, field("Files", files), field("Dates like 01/02/2024", order)));
+}
+
+function analyser(timeline) {
+  const send = (body) => post("api/jobs", { kind: "infer", params: body.get("interval") ? { interval: body.get("interval") } : {} });
+  const interval = el("input", { name: "interval", placeholder: timeline?.interval ?? "1d" });
+  return card("Analyse again", "Scores any new posts, and infers everyone's emotions in each interval.", form("Analyse", send, field("Interval, as in 6h, 1d or 1w", interval)));
+}
+
+/** Keeps the list fresh while it is shown, and the other views whenever a job has completed. */
+async function watch(node, graph, mayWrite) {
+  let last, completed;
+  const problems = el("div");
+  do {
+    try {
+      const { items } = await get("api/jobs", { limit: 20 });
+      const seen = JSON.stringify(items);
+      const act = mayWrite && ((job, action) => load(problems, async () => void (await post(`api/jobs/${job.id}/${action}`))));
+      if (seen !== last) fill(node, items.length ? jobTable(items, act) : note("No job has run yet."), problems);
+      const done = items.filter((job) => job.status === "completed" && job.kind !== "contagion").map((job) => job.id).join();
+      if (!items.some(isOpen) && done !== completed) {
+        await graph.refresh();
+        completed = done;
+      }
+      last = seen;
+    } catch (error) {
+      last = null;
+      fill(node, failure(error));
+    }
+    await pause();
+  } while (node.isConnected);
+}
+
+function jobTable(jobs, act) {
+  const action = (job) => (isOpen(job) ? button("Cancel", () => act(job, "cancel")) : job.status === "failed" && button("Retry", () => act(job, "retry")));
+  const rows = jobs.map((job) => [KINDS[job.kind] ?? job.kind, moment(job.created), capital(job.status), outcome(job), act && action(job)]);
+  return table(["Job", "Queued", "Status", "Progress or result", " "], rows);
+}
+
+function outcome(job) {
+  const { kind, result, error } = job;
+  if (isOpen(job)) return progressOf(job);
+  if (error || !result) return error && failure({ message: error });
+  if (kind === "ingest") {
+    const skipped = Object.entries(result.skipped).map(([reason, rows]) => `${number(rows)} (${reason})`);
+    return `Added ${count(result.new, "post")} and ${count(result.new_edges, "edge")}.${skipped.length ? ` Skipped ${skipped.join(", ")}.` : ""}`;
+  }
+  if (kind === "infer") return result.counts ? `${count(result.counts.states, "state")}. ${result.counts.advice ?? ""}` : "Nothing was new.";
+  return result.summary ?? `${count(result.found, "topic")}.`;
+}
