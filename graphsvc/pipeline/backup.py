@@ -14,6 +14,7 @@ import polars as pl
 from graphsvc.errors import InputError
 from graphsvc.pipeline.forget import forget_again
 from graphsvc.pipeline.outputs import new_file
+from graphsvc.pipeline.report_file import remove_report
 from graphsvc.progress import Progress, silent
 from graphsvc.store import Reader, Store
 from graphsvc.store.reader import PAGE_ROWS
@@ -67,6 +68,7 @@ def restore(
         if not replace and any(writer.count(label) for label in NODES if label not in ("Meta", "Tombstone")):
             raise InputError(f"{store.location} already holds a graph. Restore elsewhere, or give --replace.")
         stones = writer.nodes("Tombstone").filter(pl.col("id").str.starts_with("user:"))
+        remove_report(store)
         writer.clear()
         writer.add_nodes("Tombstone", stones)
         for done, table in enumerate(TABLES):

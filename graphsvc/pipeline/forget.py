@@ -9,6 +9,7 @@ from graphsvc.pipeline import changes, tombstones
 from graphsvc.pipeline.ingest import SKIPPED_FOLDER
 from graphsvc.pipeline.ingest_users import remove_unused_placeholders
 from graphsvc.pipeline.outputs import new_file
+from graphsvc.pipeline.report_file import remove_report
 from graphsvc.store import Store, Writer
 
 
@@ -26,6 +27,7 @@ def forget(store: Store, name: str) -> Forgotten:
     with store.writing() as writer:
         user = writer.find_user(name)
         _remove_skipped_rows(store, writer.nodes("User", "id", "handle", ids=[user]).row(0))
+        remove_report(store)
         removed = _remove(writer, user)
         writer.purge()
     return removed

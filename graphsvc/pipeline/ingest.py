@@ -14,6 +14,7 @@ import polars as pl
 from graphsvc import readers
 from graphsvc.errors import InputError
 from graphsvc.pipeline import ingest_edges, ingest_posts, ingest_users, tombstones
+from graphsvc.pipeline.report_file import remove_report
 from graphsvc.pipeline.spool import Spool
 from graphsvc.plain import csv_text, flat
 from graphsvc.progress import Progress, silent
@@ -68,6 +69,8 @@ def ingest(
         read = _count_posts(pl.concat([heads.select("id", "user", "kind"), *withheld]))
         with store.writing(wait) as writer:
             written, refused = _write(writer, spool, heads, strict, progress)
+            if written["updated"] or written["deleted"]:
+                remove_report(store)
             skipped, saved = _report_skipped(store, spool, refused)
         return Ingested(**read, edges=spool.rows["edges"], **written, skipped=skipped, skipped_file=saved)
 

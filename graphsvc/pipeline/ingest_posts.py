@@ -69,6 +69,7 @@ def _stored_heads(reader: Reader, ids: pl.Series) -> pl.DataFrame:
 
 def _best_versions(versions: pl.DataFrame) -> pl.DataFrame:
     """The latest edit, then the fullest text, with the first labels that any version gave."""
+    kept = pl.col("user", "time")
     labelled = (
         versions.drop_nulls("labels").unique("id", keep="first").select("id", "labels", label_row="row")
     )

@@ -1,6 +1,6 @@
 """Runs statements on a Neo4j server."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC
 from itertools import islice
@@ -39,9 +39,8 @@ class Neo4jSession(Session):
 
     dialect = "neo4j"
 
-    def __init__(self, session: neo4j.Session, before_write: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, session: neo4j.Session) -> None:
         self._session = session
-        self._before_write = before_write
 
     def fetch(
         self, text: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
@@ -67,7 +66,6 @@ class Neo4jSession(Session):
             transaction.run(query, values).consume()
 
         for batch in _batches(text, rows, params):
-            self._before_write()
             self._session.execute_write(write, *batch)
 
     def insert_nodes(self, label: str, rows: pl.DataFrame) -> None:
