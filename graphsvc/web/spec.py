@@ -32,6 +32,10 @@ class Plugin(FlaskPlugin):
         except ValidationError as error:
             raise BadRequest(described(error)) from None
 
+    def fill_form(self, request: flask.Request) -> dict[str, Any]:
+        """Files always come as a list, even one."""
+        return {**request.form.to_dict(), **request.files.to_dict(flat=False)}
+
     def validate_response(self, resp: Any, *rest: Any) -> tuple[Any, None]:
         """The tests hold replies to the document. Doing so on each request would only cost time."""
         return resp, None
