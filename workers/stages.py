@@ -35,6 +35,8 @@ def describe(error: Exception) -> str:
 def share(
     board: Board, store: Neo4jStore, plan: Plan, pieces: list[Piece], report: Callable[[int], None]
 ) -> list[Any]:
+    if not pieces:
+        return []
     stage = board.key("stage", secrets.token_hex(8))
     results: dict[int, Any] = {}
     try:

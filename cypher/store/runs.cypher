@@ -12,19 +12,19 @@ MATCH (u:User {id: author})
 MATCH (u)-[:POSTED]->(n:Post) WHERE n.time >= since AND n.time < until
 RETURN <columns>
 
+// name: changes_within
+MATCH (c:Change) WHERE c.time >= $since AND c.time < $until RETURN c.user AS user, c.time AS time
+
+// name: state_columns (neo4j)
+// A page of States as one record, a list per column, which the driver reads much faster than a record each.
+MATCH (n:State) WHERE n.start >= $since AND n.start < $until
+WITH n ORDER BY n.start SKIP $skip LIMIT $size
+RETURN <columns>
+
 // The rest serve a run that is spread over workers.
 
-// name: count_unscored (neo4j)
-MATCH (p:Post) WHERE p.model IS NULL OR p.model <> $model RETURN count(*) AS total
-
-// name: next_shard (neo4j)
-MATCH (p:Post) WHERE p.id > $after AND (p.model IS NULL OR p.model <> $model)
-WITH p.id AS id ORDER BY id LIMIT $size
-RETURN min(id) AS first, max(id) AS last
-
-// name: shard (neo4j)
-MATCH (p:Post) WHERE p.id >= $first AND p.id <= $last AND (p.model IS NULL OR p.model <> $model)
-RETURN p.id AS id, p.text AS text, p.kind AS kind, p.lang AS lang
+// name: some_unscored (neo4j)
+MATCH (p:Post) WHERE p.model IS NULL OR p.model <> $model RETURN p.id AS id LIMIT $size
 
 // name: nth_time (neo4j)
 MATCH (p:Post) WHERE p.time >= $since

@@ -1,8 +1,11 @@
 """The log of what has changed since the States were inferred, so that a run can redo only that."""
 
+from datetime import datetime
+
 import polars as pl
 
 from graphsvc.store import Reader, Writer
+from graphsvc.store.schema import TEXT, TIME
 from graphsvc.store.writer import INTERVAL
 
 # Past this many entries a full run is no dearer, and one entry of the kind `all` stands for them.
@@ -41,9 +44,9 @@ def is_everything(reader: Reader) -> bool:
     return not reader.nodes("Change", "id", ids=[EVERYTHING]).is_empty()
 
 
-def changed_posts(reader: Reader) -> pl.DataFrame:
+def changed_posts(reader: Reader, start: datetime, end: datetime) -> pl.DataFrame:
     """`user` and `time`, to the minute."""
-    return reader.nodes("Change", "user", "time").drop_nulls()
+    return reader.fetch("runs.changes_within", {"user": TEXT, "time": TIME}, since=start, until=end)
 
 
 def clear(writer: Writer) -> None:

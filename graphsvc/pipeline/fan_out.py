@@ -1,6 +1,7 @@
 """Leads a run that is spread over workers: cuts it into pieces, and learns the couplings once for all."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import reduce
 from operator import add
 from typing import Any
@@ -11,21 +12,23 @@ from graphsvc.inference.methods import FACTOR_GRAPH
 from graphsvc.inference.sample import Sample
 from graphsvc.pipeline import estimates
 from graphsvc.pipeline.intervals import Clock
+from graphsvc.pipeline.job_record import Cancelled
 from graphsvc.pipeline.pieces import Piece, Plan
 from graphsvc.pipeline.runs import Run
 from graphsvc.pipeline.scratch import Scratch
-from graphsvc.progress import Progress, silent
+from graphsvc.pipeline.spans import Span
+from graphsvc.progress import Progress
 from graphsvc.store import Reader, Writer
 from graphsvc.store.neo4j_store import Neo4jWriter
 from graphsvc.store.reader import EARLIEST
-from graphsvc.store.schema import COUNT, TEXT, TIME
+from graphsvc.store.schema import TEXT, TIME
 from graphsvc.store.writer import INTERVAL
 from graphsvc.vocabulary import EMOTIONS
 
 # Gets each piece done at least once, and returns their results in order. Calls back with how many are done.
 Workers = Callable[[Plan, list[Piece], Callable[[int], None]], list[Any]]
 
-SHARDS, SMALLEST_SHARD, LARGEST_SHARD = 100, 500, 10_000  # of posts to score
+WAVE_POSTS, SHARDS, SMALLEST_SHARD = 500_000, 100, 500  # of posts to score
 FEWEST_PARTS, PART_POSTS = 8, 125_000
 # Parts exchange beliefs until none moves by this much. An incremental run keeps States that are nearly right.
 SETTLED, ROUGHLY_SETTLED = 1e-4, 2e-3
@@ -44,13 +47,14 @@ class Leader:
     def __init__(self, writer: Neo4jWriter, run: Run, workers: Workers, progress: Progress) -> None:
         self.writer, self.run, self.workers, self.progress = writer, run, workers, progress
         self.plan = Plan(writer.lease, run.id, _cuts(writer, run.settings.clock))
+        self.scratch = Scratch(writer)
+        self.unheeded: tuple[type[Exception], ...] = ()
         self.parts = range(len(self.plan.cuts) + 1)
 
     def lead(self) -> None:
-        writer, run = self.writer, self.run
+        run = self.run
         with run.timing("score"):
-            run.counts["new"], shards = _shards(writer, run.versions["text_model"])
-            self._do("scoring posts", [("number_users",), *shards])
+            self._score()
         with run.timing("read"):
             run.counts["states"] = sum(self._each_part("reading the graph", "summarise"))
         run.counts["parts"] = len(self.parts)
@@ -58,19 +62,38 @@ class Leader:
             in_parts = estimates.solves_in_parts(run.settings) and run.counts["states"]
             solutions = self._propagate() if in_parts else self._solve_by_label()
         self.progress("writing states", 0, None)
-        self.progress = silent  # a cancellation from here on would leave the States of two runs
+        self.unheeded = (Cancelled,)  # to stop from here on would leave the States of two runs
         with run.timing("write"):
             self._write(solutions)
 
     def _do(self, stage: str, pieces: list[Piece]) -> list[Any]:
-        return self.workers(self.plan, pieces, lambda done: self.progress(stage, done, len(pieces)))
+        def report(done: int) -> None:
+            with suppress(*self.unheeded):
+                self.progress(stage, done, len(pieces))
+
+        return self.workers(self.plan, pieces, report)
 
     def _each_part(self, stage: str, step: str, *arguments: Any) -> list[Any]:
         return self._do(stage, [(step, part, *arguments) for part in self.parts])
 
+    def _score(self) -> None:
+        """Unscored posts are listed a wave at a time. The users are numbered meanwhile."""
+        pieces: list[Piece] = [("number_users",)]
+        model, self.run.counts["new"] = self.run.versions["text_model"], 0
+        while True:
+            ids = self.writer.fetch("runs.some_unscored", {"id": TEXT}, model=model, size=WAVE_POSTS)
+            for shard in ids.iter_slices(max(ids.height // SHARDS, SMALLEST_SHARD)):
+                pieces.append(("score", name := f"shard/{self.run.counts['new']}"))
+                self.scratch.put_frame(name, shard)
+                self.run.counts["new"] += shard.height
+            self._do("scoring posts", pieces)
+            if ids.height < WAVE_POSTS:
+                return
+            pieces = []
+
     def _propagate(self) -> list[str]:
         """Fit the factor graph, then let the parts exchange beliefs until none moves."""
-        scratch, run = Scratch(self.writer), self.run
+        scratch, run = self.scratch, self.run
         totals = reduce(add, (Totals(**scratch.arrays(f"totals/{part}")) for part in self.parts))
         scratch.put_arrays("totals", vars(totals))
         self._each_part("learning couplings", "sample")
@@ -107,24 +130,13 @@ class Leader:
         writer, run, interval = self.writer, self.run, self.run.settings.clock.key
         staged = writer.begin_states(interval)
         run.counts["written"] = sum(self._each_part("writing states", "write", solutions, staged))
-        if not run.counts["incremental"]:
+        if run.counts["incremental"]:
+            cells = Span(run.settings.clock).changed_cells(writer)
+            self.scratch.put_frame("changed users", cells.select(id="user").unique().sort("id"))
+        else:
             writer.end_states(run.id, staged)
         self._each_part("linking states", "link", len(self.parts))
         writer.put_note(INTERVAL, interval)
-
-
-def _shards(reader: Reader, model: str) -> tuple[int, list[Piece]]:
-    """How many posts are unscored, and ranges of ids that cover them."""
-    total = reader.fetch("runs.count_unscored", {"total": COUNT}, model=model).item()
-    size = min(max(total // SHARDS, SMALLEST_SHARD), LARGEST_SHARD)
-    shards, last = [], ""
-    for _ in range(0, total, size):
-        found = reader.fetch(
-            "runs.next_shard", {"first": TEXT, "last": TEXT}, after=last, size=size, model=model
-        )
-        first, last = found.row(0)
-        shards.append(("score", first, last))
-    return total, shards
 
 
 def _cuts(reader: Reader, clock: Clock) -> list[int]:

@@ -18,14 +18,14 @@ from graphsvc.inference.factor_graph import Part, sample_part
 from graphsvc.inference.features import REACH
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array, StateNetwork, Ties
-from graphsvc.pipeline import changes, estimates, states
+from graphsvc.pipeline import estimates, states
 from graphsvc.pipeline.network import index_of, state_network, tie_arrays, user_keys
 from graphsvc.pipeline.runs import find_run
-from graphsvc.pipeline.scoring import post_scores
+from graphsvc.pipeline.scoring import score_chunk
 from graphsvc.pipeline.scratch import Scratch
 from graphsvc.pipeline.spans import CELL, Span
 from graphsvc.store.neo4j_store import Neo4jStore, Neo4jWriter
-from graphsvc.store.schema import TEXT, TIES
+from graphsvc.store.schema import TIES
 from graphsvc.vocabulary import EMOTIONS
 
 # A method of Worker, and its arguments.
@@ -66,11 +66,9 @@ class Worker:
         ends = zip([None, *plan.cuts], [*plan.cuts, None], strict=True)
         self.spans = [Span(self.settings.clock, low, high) for low, high in ends]
 
-    def score(self, first: str, last: str) -> None:
+    def score(self, shard: str) -> None:
         model = _text_model(self.settings.text_model, self.run.versions["text_model"])
-        columns = dict.fromkeys(("id", "text", "kind", "lang"), TEXT)
-        posts = self.writer.fetch("runs.shard", dict(columns), first=first, last=last, model=model.id)
-        self.writer.update_nodes("Post", post_scores(posts, model))
+        score_chunk(self.writer, self.scratch.frame(shard)["id"], model)
 
     def number_users(self) -> None:
         """All parts use one numbering of the users."""
@@ -155,10 +153,7 @@ class Worker:
 
     def link(self, share: int, shares: int) -> None:
         """Chain the States of one share of the users."""
-        if self.incremental:
-            users = changes.changed_posts(self.writer)["user"].unique().sort()
-        else:
-            users = self.scratch.frame("users")["id"]
+        users = self.scratch.frame("changed users" if self.incremental else "users")["id"]
         self.writer.link_states(users.gather_every(shares, share))
 
     def _neighbours(self, part: int) -> list[int]:

@@ -24,8 +24,7 @@ def score_posts(
     while done < len(ids):
         progress("scoring posts", done, len(ids))
         started = time.monotonic()
-        posts = writer.nodes("Post", "id", "text", "kind", "lang", ids=ids[done : done + size])
-        writer.update_nodes("Post", post_scores(posts, model, threads))
+        score_chunk(writer, ids[done : done + size], model, threads)
         done += size
         if time.monotonic() - started < CHUNK_SECONDS:
             size = min(2 * size, LARGEST_CHUNK)
@@ -34,7 +33,12 @@ def score_posts(
             saved = time.monotonic()
 
 
-def post_scores(posts: pl.DataFrame, model: text.TextModel, threads: int | None = None) -> pl.DataFrame:
+def score_chunk(writer: Writer, ids: pl.Series, model: text.TextModel, threads: int | None = None) -> None:
+    posts = writer.nodes("Post", "id", "text", "kind", "lang", ids=ids)
+    writer.update_nodes("Post", _scores(posts, model, threads))
+
+
+def _scores(posts: pl.DataFrame, model: text.TextModel, threads: int | None) -> pl.DataFrame:
     own = posts.filter(pl.col("kind") != "repost")
     scored = text.score(own["text"], model, own["lang"], threads).select(
         own["id"],

@@ -53,7 +53,9 @@ class Span:
 
     def changed_cells(self, reader: Reader) -> pl.DataFrame:
         """Each `user` and `interval` in which a post came, changed or went."""
-        cells = changes.changed_posts(reader).select("user", interval=self.clock.index(pl.col("time")))
+        cells = changes.changed_posts(reader, **self._times()).select(
+            "user", interval=self.clock.index(pl.col("time"))
+        )
         return cells.filter(self.holds(pl.col("interval"))).unique()
 
     def write_changes(

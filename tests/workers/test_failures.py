@@ -19,9 +19,7 @@ from tests.workers.networks import differences, network, snapshot
 from tests.workers.processes import Cluster, until
 
 FAST = {"text_model": "fast"}
-POSTS, EDGES = network(60, 12, labelled=0.2)
-# These are scored in different shards.
-FIRST, LAST = POSTS["id"].min(), POSTS["id"].max()
+POSTS, EDGES = network(60, 12, labelled=0.2)  # two shards
 
 
 @pytest.fixture(scope="module")
@@ -57,12 +55,12 @@ def jobs(cluster, graph):
 
 
 @contextmanager
-def stalled(graph, *posts):
-    """Locks posts, so that tasks stop as they write them. Gives a function that waits for so many to stop."""
+def stalled(graph):
+    """Locks the posts, so that tasks stop as they score them. Gives a function that awaits so many stops."""
     login = "neo4j", os.environ["NEO4J_PASSWORD"]
     with neo4j.GraphDatabase.driver(graph.store.location, auth=login) as driver, driver.session() as session:
         holder = session.begin_transaction()
-        holder.run("MATCH (p:Post) WHERE p.id IN $ids SET p.held = true", ids=posts).consume()
+        holder.run("MATCH (p:Post) SET p.held = true").consume()
         blocked = "SHOW TRANSACTIONS YIELD status WHERE status STARTS WITH 'Blocked' RETURN status"
         yield lambda count: until(lambda: len(driver.execute_query(blocked).records) >= count)
         with suppress(neo4j.exceptions.DriverError, neo4j.exceptions.Neo4jError):
@@ -87,27 +85,35 @@ def assert_completed(jobs, job, graph, expected):
     return job
 
 
+def hasten_lapses(jobs):
+    """A dead process's claims end in three seconds rather than twelve. The living renew theirs."""
+    for key in [jobs.key("leader"), *jobs.redis.keys("*:claim")]:
+        jobs.redis.expire(key, 3, xx=True)
+
+
 def runs(graph):
     return graph.query("MATCH (r:Run) RETURN r.status, r.error ORDER BY r.started").rows()
 
 
 def test_a_worker_is_killed_in_a_piece(graph, cluster, jobs, expected):
-    with stalled(graph, FIRST, LAST) as await_stalls:
+    with stalled(graph) as await_stalls:
         job = jobs.submit("infer", FAST)
         cluster.worker()
         await_stalls(1)
         helper = cluster.worker()
         await_stalls(2)
         cluster.kill(helper)
+        hasten_lapses(jobs)
     assert assert_completed(jobs, job, graph, expected).attempts == 1
 
 
 def test_the_leader_is_killed(graph, cluster, jobs, expected):
-    with stalled(graph, FIRST) as await_stalls:
+    with stalled(graph) as await_stalls:
         job = jobs.submit("infer", FAST)
         leader = cluster.worker()
         await_stalls(1)
         cluster.kill(leader)
+        hasten_lapses(jobs)
     cluster.worker()
     assert assert_completed(jobs, job, graph, expected).attempts == 2
     (dead, cause), (second, _) = runs(graph)
@@ -115,7 +121,7 @@ def test_the_leader_is_killed(graph, cluster, jobs, expected):
 
 
 def test_every_task_is_delivered_twice(graph, cluster, jobs, expected):
-    with stalled(graph, FIRST, LAST) as await_stalls:
+    with stalled(graph) as await_stalls:
         job = jobs.submit("infer", FAST)
         messages = jobs.redis.lrange(jobs.queue, 0, -1)
         cluster.worker()
@@ -130,7 +136,7 @@ def test_every_task_is_delivered_twice(graph, cluster, jobs, expected):
 
 
 def test_redis_restarts_with_nothing_kept(graph, cluster, jobs, expected):
-    with stalled(graph, FIRST) as await_stalls:
+    with stalled(graph) as await_stalls:
         job = jobs.submit("infer", FAST)
         cluster.worker()
         await_stalls(1)
@@ -144,7 +150,7 @@ def test_redis_restarts_with_nothing_kept(graph, cluster, jobs, expected):
 
 
 def test_neo4j_restarts(neo4j_server, graph, cluster, jobs, expected):
-    with stalled(graph, LAST) as await_stalls:
+    with stalled(graph) as await_stalls:
         job = jobs.submit("infer", FAST)
         cluster.worker()
         await_stalls(1)
@@ -155,7 +161,7 @@ def test_neo4j_restarts(neo4j_server, graph, cluster, jobs, expected):
 
 
 def test_jobs_wait_for_another_writer_and_can_be_cancelled(graph, cluster, jobs):
-    with stalled(graph, FIRST) as await_stalls:
+    with stalled(graph) as await_stalls:
         with graph.store.writing():
             running, queued, bad = (
                 jobs.submit("infer", given) for given in (FAST, FAST, {"interval": "soon"})

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import graphsvc
-from graphsvc.pipeline import ingest_posts
+from graphsvc.pipeline import fan_out, ingest_posts
 from graphsvc.pipeline.infer import infer, refresh
 from graphsvc.pipeline.pieces import do_piece
 from graphsvc.pipeline.spans import TOLERANCE
@@ -38,7 +38,8 @@ def threads(store, times=1):
     return workers
 
 
-def test_parts_match_the_whole_though_each_piece_is_done_twice(graph, single):
+def test_parts_match_the_whole_though_each_piece_is_done_twice(graph, single, monkeypatch):
+    monkeypatch.setattr(fan_out, "WAVE_POSTS", 600)
     for each in graph, single:
         each.ingest(*network(labelled=0.3))
     whole = single.infer(text_model="fast")
@@ -50,7 +51,8 @@ def test_parts_match_the_whole_though_each_piece_is_done_twice(graph, single):
     assert graph.query("MATCH (s:Scratch) RETURN count(s)").item() == 0
 
 
-def test_every_way_of_solving_matches(graph, single):
+def test_every_way_of_solving_matches(graph, single, monkeypatch):
+    monkeypatch.setattr(fan_out, "FEWEST_PARTS", 3)
     for each in graph, single:
         each.ingest(*network(50, 10, labelled=0.5))
     for settings in [
