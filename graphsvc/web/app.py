@@ -37,7 +37,7 @@ class AnyId(BaseConverter):
 def create_app(service: Service, tokens: Tokens) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.json = Json(app)
-    app.url_map.converters["id"] = AnyId
+    app.url_map.converters["path"] = AnyId
     app.url_map.merge_slashes = False
     app.extensions.update(graphsvc=service, tokens=tokens)
     monitoring.measure(app)

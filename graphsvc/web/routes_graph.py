@@ -83,7 +83,7 @@ def posts(query: Ranking) -> Json:
     return _page("posts_by_emotion", query)
 
 
-@routes.add("GET /users/<id:user>/emotions", shapes.States)
+@routes.add("GET /users/<path:user>/emotions", shapes.States)
 def user_emotions(user: str, query: Series) -> Json:
     """A user's States in order of time. `user` is an id or a handle."""
     states = _states(user, query)
@@ -99,7 +99,7 @@ def _states(user: str, period: Period) -> pl.DataFrame:
         return reader.query(named_queries()["user_timeline"].cypher, given).rows
 
 
-@routes.add("GET /users/<id:user>/explanation", shapes.Explanation)
+@routes.add("GET /users/<path:user>/explanation", shapes.Explanation)
 def user_explanation(user: str, query: Moment) -> Json:
     """Why the model gives a user their emotions in one interval, as log-odds by source."""
     from graphsvc.pipeline.explain import explain
@@ -108,19 +108,19 @@ def user_explanation(user: str, query: Moment) -> Json:
         return vars(explain(reader, user, query.time, query.neighbours))
 
 
-@routes.add("GET /users/<id:user>/neighbourhood", shapes.Moods)
+@routes.add("GET /users/<path:user>/neighbourhood", shapes.Moods)
 def user_neighbourhood(user: str, query: Series) -> Json:
     """The mood, interval by interval, of those whom a user follows or has interacted with."""
     return _page("neighbour_mood", query, user=user)
 
 
-@routes.add("GET /users/<id:user>/neighbours", shapes.Neighbours)
+@routes.add("GET /users/<path:user>/neighbours", shapes.Neighbours)
 def user_neighbours(user: str, query: Paged) -> Json:
     """The people tied to a user, closest first, with their mean shares."""
     return _page("neighbours", query, user=user)
 
 
-@routes.add("GET /users/<id:user>/posts", shapes.Posts)
+@routes.add("GET /users/<path:user>/posts", shapes.Posts)
 def user_posts(user: str, query: Period) -> Json:
     """A user's posts, newest first."""
     return _page("user_posts", query, user=user)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 
 import polars as pl
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Json, ValidationError, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, Json, RootModel, WithJsonSchema
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import BadRequest, Conflict
 from werkzeug.utils import secure_filename
@@ -22,7 +22,7 @@ from graphsvc.web import limits, shapes
 from graphsvc.web.paging import Paged, Strict
 from graphsvc.web.routes_text import ShippedModel
 from graphsvc.web.service import service
-from graphsvc.web.spec import Routes, described
+from graphsvc.web.spec import Routes
 
 routes = Routes("jobs", __name__, url_prefix="/api")
 Object = dict[str, Any]
@@ -93,12 +93,23 @@ class TopicSearch(Strict):
     seed: int | None = Field(None, ge=0, lt=2**32)
 
 
-PARAMS: dict[str, type[Strict]] = {"infer": Inference, "contagion": Strict, "topics": TopicSearch}
+class InferJob(Strict):
+    kind: Literal["infer"]
+    params: Inference = Inference.model_construct()
 
 
-class NewJob(Strict):
-    kind: Literal[tuple(PARAMS)]  # type: ignore[valid-type]
-    params: Annotated[Object, Field(description="For `infer` and `topics`: the command's options.")] = {}
+class ContagionJob(Strict):
+    kind: Literal["contagion"]
+    params: Strict = Strict()
+
+
+class TopicsJob(Strict):
+    kind: Literal["topics"]
+    params: TopicSearch = TopicSearch.model_construct()
+
+
+class NewJob(RootModel[Annotated[InferJob | ContagionJob | TopicsJob, Field(discriminator="kind")]]):
+    pass
 
 
 class Patience(Strict):
@@ -144,14 +155,11 @@ def upload_files(form: NewFiles) -> Accepted:
 @routes.add("POST /jobs", shapes.Job, 202)
 def start_job(json: NewJob) -> Accepted:
     """Queue a job. Jobs run one at a time, in order."""
-    try:
-        params = PARAMS[json.kind].model_validate(json.params).model_dump(exclude_defaults=True)
-    except ValidationError as error:
-        raise BadRequest(described(error)) from None
-    if json.kind == "infer":  # refuse a bad setting now, and not when its turn comes
+    kind, params = json.root.kind, json.root.params.model_dump(exclude_defaults=True)
+    if kind == "infer":  # refuse a bad setting now, and not when its turn comes
         with service().store.reading() as reader:
             next_settings(reader, **{name: value for name, value in params.items() if name != "incremental"})
-    return _accepted(service().jobs.submit(json.kind, params))
+    return _accepted(service().jobs.submit(kind, params))
 
 
 @routes.add("GET /jobs", shapes.Jobs)

@@ -37,7 +37,7 @@ class PagesByEmotion(Paged):
 
 
 class Wish(ByEmotion):
-    text: Text | None = None
+    text: str | None = Field(None, max_length=5000)
     user: str | None = Field(None, description="An id or a handle. Matches their latest State.")
 
 

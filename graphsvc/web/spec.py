@@ -14,7 +14,7 @@ from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 from graphsvc.web import limits
 from graphsvc.web.shapes import Error
 
-ERRORS = (400, 401, 403, 404, 409, 413, 415, 429, 503)
+ERRORS = (400, 401, 403, 404, 409, 413, 415, 429, 431, 503)
 
 
 class Plugin(FlaskPlugin):
