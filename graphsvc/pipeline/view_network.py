@@ -1,39 +1,45 @@
 """The network view and the rankings of users. They are slow to gather, so the graph keeps them."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from graphsvc.analysis.layout import pack, spiral
+from graphsvc.pipeline.communities import leaders
 from graphsvc.pipeline.findings import kept_findings
+from graphsvc.pipeline.panel import StoredPanel, handles
 from graphsvc.pipeline.queries import run_named
+from graphsvc.pipeline.view_posts import shortened
 from graphsvc.pipeline.view_steps import as_rows, mean_shares, step_times, step_width
 from graphsvc.store import Reader, Writer
 from graphsvc.vocabulary import EMOTIONS
 
-if TYPE_CHECKING:
-    from graphsvc.pipeline.panel import StoredPanel
-
 NOTE = "result.network"
 PEOPLE, COMMUNITIES, STEPS, RANKED = 400, 60, 100, 5
-LINKS_EACH = 3  # of a node's strongest ties
+LINKS_EACH = 2  # of a node's strongest ties
 
 
 def kept_views(reader: Reader) -> dict[str, Any] | None:
     """The kept findings, with `network` and `ranked`. None if any of them is missing."""
     findings, mine = kept_findings(reader), reader.note(NOTE)
-    return findings and mine and findings | mine
+    if not (findings and mine):
+        return None
+    for burst in findings["bursts"]["bursts"]:
+        if burst["posts"]:
+            burst["posts"] = pl.DataFrame(burst["posts"]).with_columns(shortened("text")).to_dicts()
+    views: dict[str, Any] = findings | mine
+    return views
 
 
-def keep_network(writer: Writer, stored: "StoredPanel") -> None:
+def keep_network(writer: Writer, stored: StoredPanel) -> None:
     if not len(stored.panel.user):
         return writer.put_note(NOTE, {"network": None, "ranked": {}})
     ranked = {e: run_named(writer, "top_users", {"emotion": e, "limit": RANKED}).rows for e in EMOTIONS}
     writer.put_note(NOTE, {"network": network_view(writer, stored), "ranked": ranked})
 
 
-def network_view(reader: Reader, stored: "StoredPanel") -> dict[str, Any]:
+def network_view(reader: Reader, stored: StoredPanel) -> dict[str, Any]:
     """The best-connected people, and the largest communities. Only users who wrote are counted.
 
     Each level has `nodes`, `links` as pairs of nodes, and for each step `rows` of node, posts and shares.
@@ -64,18 +70,16 @@ def network_view(reader: Reader, stored: "StoredPanel") -> dict[str, Any]:
 
 
 def _people(
-    reader: Reader, stored: "StoredPanel", writers: np.ndarray, pairs: np.ndarray
+    reader: Reader, stored: StoredPanel, writers: np.ndarray, pairs: np.ndarray
 ) -> tuple[pl.DataFrame, np.ndarray]:
     """Each community is a disc, with its best-connected members in the middle."""
-    from graphsvc.pipeline.panel import handles
-
     users = writers[:PEOPLE]
     node_of = _numbered(users, stored.panel.users)
     community = stored.community[users]
     groups, sizes = _by_size(community)
     group = _numbered(groups + 1, community.max() + 2)[community + 1]
     ties = _ties_between(np.append(group, -1)[node_of[pairs]], len(groups))
-    places = pack(np.sqrt(sizes) + 1.1, ties)[group]
+    places = pack(np.sqrt(sizes) + 1.3, ties)[group]
     for number, size in enumerate(sizes):
         places[group == number] += spiral(size)
     ids = stored.users.gather(users)
@@ -84,15 +88,13 @@ def _people(
 
 
 def _communities(
-    reader: Reader, stored: "StoredPanel", writers: np.ndarray, pairs: np.ndarray
+    reader: Reader, stored: StoredPanel, writers: np.ndarray, pairs: np.ndarray
 ) -> tuple[pl.DataFrame, np.ndarray]:
     """Users without ties count as the community -1."""
-    from graphsvc.pipeline.communities import leaders
-
     groups, sizes = (column[:COMMUNITIES] for column in _by_size(stored.community[writers]))
     node_of = _numbered(groups + 1, stored.community.max() + 2)[stored.community + 1]
     radius = np.sqrt(np.maximum(sizes / sizes[0], 0.02))
-    places = pack(radius + 0.25, _ties_between(node_of[pairs], len(groups)))
+    places = pack(radius + 0.3, _ties_between(node_of[pairs], len(groups)))
     names = list(leaders(reader, stored, groups.tolist()).values())
     nodes = {"community": groups, "members": sizes, "leaders": names, "radius": radius.round(3)}
     return pl.DataFrame({**nodes, "x": places[:, 0], "y": places[:, 1]}), node_of
@@ -119,7 +121,7 @@ def _ties_between(pairs: np.ndarray, nodes: int) -> np.ndarray:
 
 
 def _links(ties: np.ndarray) -> np.ndarray:
-    """Each node's strongest ties, and among equals those to the least connected, as hubs have lines enough."""
+    """Each node's strongest ties, and among equals those to the least connected: hubs have enough."""
     strength = ties + 1 / (2 + ties.sum(axis=0))
     strongest = np.argsort(-strength, axis=1, kind="stable")[:, :LINKS_EACH]
     kept = np.zeros(ties.shape, bool)

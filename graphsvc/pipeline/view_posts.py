@@ -16,9 +16,9 @@ CHARS = 400
 LEAST_SCORE = 0.1
 
 
-def shortened(column: str, most: int = CHARS) -> pl.Expr:
+def shortened(column: str) -> pl.Expr:
     text = pl.col(column)
-    return pl.when(text.str.len_chars() > most).then(text.str.head(most) + "…").otherwise(text)
+    return pl.when(text.str.len_chars() > CHARS).then(text.str.head(CHARS) + "…").otherwise(text)
 
 
 def with_shares(posts: pl.DataFrame) -> pl.DataFrame:

@@ -1,7 +1,6 @@
-"""The dashboard's one page. Served, it fetches its data; as a report, it holds the data and the charts' code."""
+"""The dashboard's one page. Served, it fetches its data; as a report, it holds the data and Plotly."""
 
 import gzip
-import json
 import secrets
 from base64 import b64encode
 from importlib.metadata import distribution
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import jinja2
+import orjson
 
 from graphsvc.plain import jsonable
 
@@ -36,16 +36,20 @@ def render(report: dict[str, Any] | None = None) -> tuple[str, str]:
         if name.endswith(".js")
     }
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.policies |= {"json.dumps_function": _json, "json.dumps_kwargs": {}}
     page = environment.from_string((web / "templates" / "page.html").read_text(encoding="utf-8")).render(
         nonce=nonce,
         policy=policy,
         styles="".join(code.decode() for name, code in sorted(assets.items()) if name.endswith(".css")),
-        modules=json.dumps({"imports": modules}),
-        report=jsonable(report),
+        modules={"imports": modules},
+        report=report,
         plotly=report and _data_url("application/gzip", gzip.compress(plotly_file().read_bytes(), 3)),
     )
     return page, policy
+
+
+def _json(value: Any) -> str:
+    return orjson.dumps(value, jsonable, orjson.OPT_UTC_Z).decode()
 
 
 def _data_url(kind: str, content: bytes) -> str:

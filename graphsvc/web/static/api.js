@@ -30,14 +30,20 @@ async function call(path, options = {}) {
 
 /** A whole number too large for JavaScript keeps its digits. */
 function exactly(key, value, context) {
-  return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER ? (context?.source ?? value) : value;
+  return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER
+    ? (context?.source ?? value)
+    : value;
 }
 
 export const get = (path, query = {}) => call(`${path}?${new URLSearchParams(query)}`);
 export const upload = (path, body) => call(path, { method: "POST", body });
 
 export function post(path, json = {}) {
-  return call(path, { method: "POST", body: JSON.stringify(json), headers: { "Content-Type": "application/json" } });
+  return call(path, {
+    method: "POST",
+    body: JSON.stringify(json),
+    headers: { "Content-Type": "application/json" },
+  });
 }
 
 export const isOpen = (job) => job.status === "queued" || job.status === "running";

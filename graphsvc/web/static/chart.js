@@ -14,7 +14,10 @@ async function plotlyUrl() {
 }
 
 async function loadPlotly() {
-  const script = el("script", { src: await plotlyUrl(), nonce: document.querySelector("script[nonce]").nonce });
+  const script = el("script", {
+    src: await plotlyUrl(),
+    nonce: document.querySelector("script[nonce]").nonce,
+  });
   await new Promise((resolve, reject) => {
     script.onload = resolve;
     script.onerror = () => reject(new Error("The charts could not be loaded. Reload the page."));
@@ -29,6 +32,36 @@ export function axis(more = {}) {
   const line = colour("line");
   return { gridcolor: line, linecolor: line, zeroline: false, fixedrange: true, automargin: true, ...more };
 }
+
+/** With a mouse, dragging zooms in on time and a double click zooms out. A finger must still scroll. */
+export const zoomable = () => ({ dragmode: matchMedia("(pointer: fine)").matches && "zoom", uirevision: 1 });
+
+/** A thin line from top to bottom, at a value on the x axis. */
+export function cursor(x) {
+  return {
+    type: "line",
+    x0: x,
+    x1: x,
+    yref: "paper",
+    y0: 0,
+    y1: 1,
+    layer: "below",
+    line: { color: colour("muted"), width: 1, dash: "dot" },
+  };
+}
+
+export const timeAxis = (more) =>
+  axis({
+    type: "date",
+    fixedrange: false,
+    showgrid: false,
+    showline: true,
+    ticks: "outside",
+    tickcolor: colour("line"),
+    ...more,
+  });
+export const shareAxis = (more) =>
+  axis({ tickformat: ".1~%", rangemode: "tozero", linewidth: 0, ticklabelstandoff: 4, ...more });
 
 /** An element that shows `figure(width)`: `{data, layout}`. Its `redraw` asks for the figure again. */
 export function chart(label, height, figure, onclick) {
@@ -61,7 +94,12 @@ function defaults(node) {
     width: node.clientWidth,
     height: node.clientHeight,
     font: { family, size: 12, color: colour("muted") },
-    hoverlabel: { bgcolor: "#fff", bordercolor: colour("neutral"), align: "left", font: { family, color: colour("ink") } },
+    hoverlabel: {
+      bgcolor: "#fff",
+      bordercolor: colour("neutral"),
+      align: "left",
+      font: { family, color: colour("ink") },
+    },
     margin: { t: 4, r: 4, b: 4, l: 4 },
     paper_bgcolor: "transparent",
     plot_bgcolor: "transparent",

@@ -7,7 +7,8 @@ import { count } from "format";
 
 const ROWS = 500;
 // What was typed outlasts a visit to another view.
-let draft = "MATCH (s:State)\nRETURN s.start AS start, avg(s.anger_share) AS anger\nORDER BY anger DESC LIMIT 10";
+let draft =
+  "MATCH (s:State)\nRETURN s.start AS start, avg(s.anger_share) AS anger\nORDER BY anger DESC LIMIT 10";
 
 export async function consoleView() {
   const queries = (await get("api/queries", { limit: 1000 })).items;
@@ -26,29 +27,59 @@ export async function consoleView() {
   function onsubmit(event) {
     event.preventDefault();
     const given = Object.fromEntries([...new FormData(form)].filter(([, value]) => value));
-    const ask = () => (named ? get(`api/queries/${named.name}`, { ...given, max_rows: ROWS }) : post("api/query", { cypher: editor.value, max_rows: ROWS }));
+    const ask = () =>
+      named
+        ? get(`api/queries/${named.name}`, { ...given, max_rows: ROWS })
+        : post("api/query", { cypher: editor.value, max_rows: ROWS });
     load(result, async () => answer(await ask()));
   }
 
   editor.oninput = () => (draft = editor.value);
-  editor.onkeydown = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
+  editor.onkeydown = (event) =>
+    event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit();
   const names = { "": "Your own Cypher", ...Object.fromEntries(queries.map(({ name }) => [name, name])) };
-  const form = el("form", { onsubmit }, el("div.controls", field("Query", choice(names, "", choose))), about, inputs, editor,
-    el("div.controls", el("button.primary", "Run"), note("or Ctrl+Enter")));
-  return [heading("Query", "Ask the graph in Cypher, or choose a named query. Queries can only read."), card(null, null, form), result];
+  const form = el(
+    "form",
+    { onsubmit },
+    el("div.controls", field("Query", choice(names, "", choose))),
+    about,
+    inputs,
+    editor,
+    el("div.controls", el("button.primary", "Run"), note("or Ctrl+Enter")),
+  );
+  return [
+    heading("Query", "Ask the graph in Cypher, or choose a named query. Queries can only read."),
+    card(null, null, form),
+    result,
+  ];
 }
 
 function parameterField({ name, kind, default: value }) {
-  const input = kind === "emotion" ? choice(NAMES, value ?? "anger", () => {}) : el("input", { placeholder: value ?? "", required: value === null });
+  const input =
+    kind === "emotion"
+      ? choice(NAMES, value ?? "anger", () => {})
+      : el("input", { placeholder: value ?? "", required: value === null });
   return field(name, Object.assign(input, { name }));
 }
 
 function answer({ columns, rows, truncated }) {
   const text = (value) => {
-    if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+    if (typeof value === "number")
+      return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
     return value === null || typeof value === "string" ? value : JSON.stringify(value);
   };
-  const headings = columns.map((name) => (rows.some((row) => typeof row[name] === "number") ? `>${name}` : ` ${name}`));
-  const size = truncated ? `The first ${count(rows.length, "row")}. There are more.` : `${count(rows.length, "row")}.`;
-  return card(null, size, table(headings, rows.map((row) => columns.map((name) => text(row[name])))));
+  const headings = columns.map((name) =>
+    rows.some((row) => typeof row[name] === "number") ? `>${name}` : ` ${name}`,
+  );
+  const size = truncated
+    ? `The first ${count(rows.length, "row")}. There are more.`
+    : `${count(rows.length, "row")}.`;
+  return card(
+    null,
+    size,
+    table(
+      headings,
+      rows.map((row) => columns.map((name) => text(row[name]))),
+    ),
+  );
 }

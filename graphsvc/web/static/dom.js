@@ -16,7 +16,8 @@ export const fill = (node, ...children) => node.replaceChildren(...nodes(childre
 export const note = (...children) => el("p.note", children);
 export const code = (text) => el("code", text);
 export const failure = (error) => el("p.failure", { role: "alert" }, error.message);
-export const button = (label, onclick, classes = "") => el(`button${classes}`, { type: "button", onclick }, label);
+export const button = (label, onclick, classes = "") =>
+  el(`button${classes}`, { type: "button", onclick }, label);
 export const field = (label, control) => el("label.field", el("span", label), control);
 export const heading = (title, ...lead) => el("div.heading", el("h1", title), el("p", lead));
 export const empty = (title, ...advice) => el("div.empty", el("h2", title), el("p", advice));
@@ -36,8 +37,16 @@ export function choice(options, value, onchange) {
 /** A heading that starts with ">" is that of a column of numbers. */
 export function table(headings, rows) {
   const cell = (tag, column, content) => el(headings[column][0] === ">" ? `${tag}.number` : tag, [content]);
-  const head = el("tr", headings.map((text, column) => cell("th", column, text.replace(/^>/, ""))));
-  const body = rows.map((row) => el("tr", row.map((content, column) => cell("td", column, content))));
+  const head = el(
+    "tr",
+    headings.map((text, column) => cell("th", column, text.replace(/^>/, ""))),
+  );
+  const body = rows.map((row) =>
+    el(
+      "tr",
+      row.map((content, column) => cell("td", column, content)),
+    ),
+  );
   return el("div.scroll", el("table", el("thead", head), el("tbody", body)));
 }
 

@@ -13,15 +13,21 @@ export const colour = (name) => styles.getPropertyValue(`--${name}`).trim();
 
 /** The colour, faded towards white as `strength` falls from 1 to 0. */
 export function tint(name, strength) {
-  const parts = colour(name).match(/\w\w/g).map((hex) => 255 - (255 - parseInt(hex, 16)) * strength);
+  const parts = colour(name)
+    .match(/\w\w/g)
+    .map((hex) => 255 - (255 - parseInt(hex, 16)) * strength);
   return `rgb(${parts.map(Math.round)})`;
 }
 
+export function dot(emotion) {
+  const node = el("i.dot");
+  node.style.background = colour(emotion);
+  return node;
+}
+
 export function chip(emotion, share) {
-  const dot = el("i");
-  dot.style.background = colour(emotion);
   const isShown = share != null && emotion !== "neutral";
-  return el("span.chip", dot, capital(emotion), isShown && ` ${percent(share)}`);
+  return el("span.chip", dot(emotion), capital(emotion), isShown && ` ${percent(share)}`);
 }
 
 /** The six shares that end a compact row, by emotion. */

@@ -40,6 +40,9 @@ export function period({ start, end }) {
   return formats.interval.formatRange(new Date(start), last);
 }
 
+/** As in "one day" or "6 hours". */
+export const oneSpan = (intervals = 1) => span(intervals).replace(/^(?=\D)/, "one ");
+
 /** How long so many intervals last, as in "day" or "6 hours". */
 export function span(intervals = 1) {
   const length = intervals * clock.length;

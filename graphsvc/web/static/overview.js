@@ -15,12 +15,14 @@ const LEFT_OUT = {
 
 export function overview({ summary, findings }) {
   const { timeline } = summary;
-  const authors = findings?.network ? ` by ${count(findings.network.writers, "author")}` : "";
   const period = days(summary.first_post, summary.last_post);
   return [
-    heading(title(summary, findings), `${count(summary.posts, "post")}${authors}, ${period}.`),
+    heading(title(summary, findings), `${count(summary.posts, "post")}, ${period}.`),
+    el(
+      "div.tiles",
+      EMOTIONS.map((emotion) => tile(emotion, timeline, findings)),
+    ),
     el("div.columns", card("Findings", null, headlines(summary, findings)), usable(summary, findings)),
-    el("div.tiles", EMOTIONS.map((emotion) => tile(emotion, timeline, findings))),
   ];
 }
 
@@ -28,7 +30,9 @@ const byShare = (usual) => EMOTIONS.toSorted((a, b) => usual[b] - usual[a]);
 
 function title({ timeline }, findings) {
   const [first] = byShare(timeline.usual);
-  const common = timeline.usual[first] ? `${capital(first)} is the most common emotion` : "No post shows an emotion";
+  const common = timeline.usual[first]
+    ? `${capital(first)} is the most common emotion`
+    : "No post shows an emotion";
   const spreading = findings?.contagion.emotions.filter((row) => row.spreads).map((row) => row.emotion) ?? [];
   if (!spreading.length) return common;
   return `${common}, and ${listed(spreading)} ${spreading.length > 1 ? "appear" : "appears"} to spread`;
@@ -36,16 +40,23 @@ function title({ timeline }, findings) {
 
 function headlines({ timeline, topics }, findings) {
   const item = (label, ...sentence) => [el("dt", label), el("dd", sentence)];
-  const [first, ...next] = byShare(timeline.usual).slice(0, 3).map((e) => `${e} (${percent(timeline.usual[e])})`);
+  const [first, ...next] = byShare(timeline.usual)
+    .slice(0, 3)
+    .map((e) => `${e} (${percent(timeline.usual[e])})`);
   const items = [item(link("Mood", "time"), `People's posts show ${first} most, then ${listed(next)}.`)];
-  if (!findings) return [el("dl.findings", items), note("Contagion and bursts will appear when the analysis has finished.")];
+  if (!findings)
+    return [
+      el("dl.findings", items),
+      note("Contagion and bursts will appear when the analysis has finished."),
+    ];
 
   items.push(item(link("Contagion", "contagion"), findings.contagion.summary));
   for (const burst of findings.bursts.bursts.slice(0, 3)) {
     const label = link("Burst", "time", { emotion: burst.emotion, at: burst.peak });
     items.push(item(label, burstSentence(burst), " ", wordList(burst.words.slice(0, 5))));
   }
-  if (!findings.bursts.found) items.push(item(link("Bursts", "time"), "No emotion clearly left its baseline at any time."));
+  if (!findings.bursts.found)
+    items.push(item(link("Bursts", "time"), "No emotion clearly left its baseline at any time."));
   const [angriest] = topics?.above.anger ?? [];
   if (angriest) {
     const sentence = `The angriest topic is ${percent(angriest.anger)} anger, over ${count(angriest.posts, "post")}. `;
@@ -56,18 +67,44 @@ function headlines({ timeline, topics }, findings) {
 
 function usable(summary, findings) {
   const part = (label, some, all, ...about) =>
-    el("div.part", el("div.spread", label, el("strong", percent(some / (all || 1)))), bar(some / (all || 1), colour("muted")), note(about));
+    el(
+      "div.part",
+      el("div.spread", label, el("strong", percent(some / (all || 1)))),
+      bar(some / (all || 1), colour("muted")),
+      note(about),
+    );
   const used = summary.timeline.points.reduce((sum, point) => sum + point.posts, 0);
-  const reasons = Object.entries(summary.unscored).map(([why, posts]) => `${number(posts)} ${LEFT_OUT[why] ?? why}`);
+  const reasons = Object.entries(summary.unscored)
+    .sort((a, b) => b[1] - a[1])
+    .map(([why, posts]) => `${number(posts)} ${LEFT_OUT[why] ?? why}`);
+  const writers = findings?.network?.writers;
   const tested = findings?.contagion.data;
   return card(
     "How much of the data was usable",
     null,
-    part("Posts that were used", used, summary.posts, `${number(used)} of ${number(summary.posts)}.`,
-      reasons.length > 0 && ` Not scored: ${reasons.join("; ")}.`),
-    tested && part("States that can test contagion", tested.usable_states, tested.states,
-      `${number(tested.usable_states)} of ${number(tested.states)}. A state is one user's ${span()} of posts. `,
-      `It counts if someone they are tied to wrote in the ${span()} before.`),
+    part(
+      "Posts with emotions",
+      used,
+      summary.posts,
+      `${number(used)} of ${number(summary.posts)}.`,
+      reasons.length > 0 && ` Not scored: ${reasons.join("; ")}.`,
+    ),
+    writers &&
+      part(
+        "Users with a usable post",
+        writers,
+        summary.users,
+        `${number(writers)} of ${number(summary.users)}.`,
+        writers < summary.users && " The others may still have ties.",
+      ),
+    tested &&
+      part(
+        "States that can test contagion",
+        tested.usable_states,
+        tested.states,
+        `${number(tested.usable_states)} of ${number(tested.states)}. A state is one user's ${span()} of posts. `,
+        `It counts if someone they are tied to wrote in the ${span()} before.`,
+      ),
   );
 }
 
@@ -75,12 +112,33 @@ function tile(emotion, { points, usual }, findings) {
   const y = points.map((point) => point[emotion]);
   const line = { x: points.map((point) => wallTime(point.start)), y, hoverinfo: "skip", fill: "tozeroy" };
   const figure = () => ({
-    data: [{ ...line, mode: y.length > 1 ? "lines" : "markers", marker: { color: colour(emotion) },
-      line: { color: colour(emotion), width: 1.5 }, fillcolor: tint(emotion, 0.12) }],
-    layout: { xaxis: axis({ visible: false }), yaxis: axis({ visible: false, rangemode: "tozero" }), margin: { t: 2, r: 0, b: 0, l: 0 } },
+    data: [
+      {
+        ...line,
+        mode: y.length > 1 ? "lines" : "markers",
+        marker: { color: colour(emotion) },
+        line: { color: colour(emotion), width: 1.5 },
+        fillcolor: tint(emotion, 0.12),
+      },
+    ],
+    layout: {
+      xaxis: axis({ visible: false }),
+      yaxis: axis({ visible: false, rangemode: "tozero" }),
+      margin: { t: 2, r: 0, b: 0, l: 0 },
+    },
   });
   const verdict = findings?.contagion.emotions.find((row) => row.emotion === emotion);
-  const words = { true: "Appears to spread", false: "No evidence of spread", null: "Cannot tell if it spreads" };
-  return el("a.card.tile", { href: address("time", { emotion }) }, chip(emotion), el("strong", percent(usual[emotion])),
-    chart(`${emotion} over time`, 56, figure), verdict && el(verdict.spreads ? "p.note.strong" : "p.note", words[verdict.spreads]));
+  const words = {
+    true: "Appears to spread",
+    false: "No evidence of spread",
+    null: "Cannot tell if it spreads",
+  };
+  return el(
+    "a.card.tile",
+    { href: address("time", { emotion }) },
+    chip(emotion),
+    el("strong", percent(usual[emotion])),
+    chart(`${emotion} over time`, 56, figure),
+    verdict && el(verdict.spreads ? "p.note.strong" : "p.note", words[verdict.spreads]),
+  );
 }

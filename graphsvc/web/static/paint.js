@@ -3,11 +3,15 @@
 import { colour, EMOTIONS, largest, NAMES, sharesOf, tint } from "emotions";
 import { percent } from "format";
 
-export const COLOURINGS = { unusual: "Emotion most above its usual level", strongest: "Strongest emotion", ...NAMES };
+export const COLOURINGS = {
+  unusual: "Emotion most above its usual level",
+  strongest: "Strongest emotion",
+  ...NAMES,
+};
 
 const DOUBT = 2; // posts of the usual kind that are added to a node's own
 const STRONG = 0.2; // as for a State's dominant emotion
-const UNUSUAL = { people: 0.06, communities: 0.02 };
+const UNUSUAL = { people: 0.15, communities: 0.05 };
 
 /** A row's posts and shares, and the shares pulled towards the usual ones where posts are few. */
 export function pulled(row, usual) {
@@ -19,8 +23,11 @@ export function pulled(row, usual) {
 export function paint(colouring, usual, level) {
   /** The emotion that colours a mood, and how deeply, from 0 to 1. */
   function pick({ shrunk }) {
-    if (EMOTIONS.includes(colouring)) return [colouring, Math.min(1, shrunk(colouring) / Math.min(1, 2 * usual[colouring] + 0.1))];
-    const value = colouring === "strongest" ? shrunk : (emotion) => shrunk(emotion) - usual[emotion];
+    if (EMOTIONS.includes(colouring))
+      return [colouring, Math.min(1, shrunk(colouring) / Math.min(1, 2 * usual[colouring] + 0.1))];
+    // In standard deviations, or else the commonest emotion would nearly always win.
+    const excess = (e) => (shrunk(e) - usual[e]) / Math.sqrt(usual[e] * (1 - usual[e]) + 0.01);
+    const value = colouring === "strongest" ? shrunk : excess;
     const emotion = largest(value);
     return [emotion, Number(value(emotion) >= (colouring === "strongest" ? STRONG : UNUSUAL[level]))];
   }

@@ -18,13 +18,21 @@ export function postList(posts, emotion) {
   if (!posts.length) return note(emotion ? `No post here shows ${emotion}.` : "No posts.");
   const item = (post) => {
     const shown = post.emotion ?? emotion;
-    const about = [post.user && userLink(post), el("time", moment(post.time)), shown && chip(shown, post.score)];
+    const about = [
+      post.user && userLink(post),
+      el("time", moment(post.time)),
+      shown && chip(shown, post.score),
+    ];
     return el("li", el("div.about", about), el("p", { dir: "auto" }, post.text ?? "(no text)"));
   };
   return el("ul.posts", posts.map(item));
 }
 
-export const wordList = (words) => el("span.words", words.map((word) => el("bdi", word)));
+export const wordList = (words) =>
+  el(
+    "span.words",
+    words.map((word) => el("bdi", word)),
+  );
 
 export function communityName(community, leaders) {
   return community < 0 ? "users without ties" : `the community around ${leaders.slice(0, 2).join(" and ")}`;
@@ -32,7 +40,8 @@ export function communityName(community, leaders) {
 
 export function burstSentence(burst) {
   const change = `${burst.direction === "up" ? "rose" : "fell"} from ${percent(burst.baseline)} to ${percent(burst.share)}`;
-  const where = burst.community === null ? "across the network" : `in ${communityName(burst.community, burst.leaders)}`;
+  const where =
+    burst.community === null ? "across the network" : `in ${communityName(burst.community, burst.leaders)}`;
   return `${capital(burst.emotion)} ${change} ${where}, ${period(burst)}.`;
 }
 

@@ -14,9 +14,20 @@ export function peopleView({ summary, findings }, query) {
     load(page, async () => userPage(await source.user(name), summary.timeline.usual));
     return [page, search(findings)];
   }
-  const lead = "Who shows each emotion most. The order allows for how much each wrote, so a few posts cannot top a list.";
-  const few = report && note(`This report has the pages of ${number(Object.keys(report.users).length)} users.`);
-  return [heading("People", lead), search(findings), findings && el("div.thirds", EMOTIONS.map((e) => ranking(e, findings.ranked[e]))), few];
+  const lead =
+    "Who shows each emotion most. The order allows for how much each wrote, so a few posts cannot top a list.";
+  const few =
+    report && note(`This report has the pages of ${number(Object.keys(report.users).length)} users.`);
+  return [
+    heading("People", lead),
+    search(findings),
+    findings &&
+      el(
+        "div.thirds",
+        EMOTIONS.map((e) => ranking(e, findings.ranked[e])),
+      ),
+    few,
+  ];
 }
 
 function search(findings) {
@@ -27,11 +38,21 @@ function search(findings) {
     event.preventDefault();
     location.hash = address("people", { user: input.value.trim() });
   };
-  const handles = el("datalist", { id: "handles" }, known.map(({ handle }) => el("option", { value: handle })));
+  const handles = el(
+    "datalist",
+    { id: "handles" },
+    known.map(({ handle }) => el("option", { value: handle })),
+  );
   return el("form.controls", { onsubmit }, field("Find a user", input), el("button", "Open"), handles);
 }
 
 function ranking(emotion, users = []) {
-  const rows = users.filter((user) => user.share > 0).map((user) => [userLink(user), number(user.posts), percent(user.share)]);
-  return card(chip(emotion), null, rows.length ? table(["User", ">Posts", ">Share"], rows) : note("Nobody shows it."));
+  const rows = users
+    .filter((user) => user.share > 0)
+    .map((user) => [userLink(user), number(user.posts), percent(user.share)]);
+  return card(
+    chip(emotion),
+    null,
+    rows.length ? table(["User", ">Posts", ">Share"], rows) : note("Nobody shows it."),
+  );
 }

@@ -22,9 +22,16 @@ export function reasons({ start, posts, emotions, given, parts }) {
   const top = largest((emotion) => emotions[emotion]);
   const k = EMOTIONS.indexOf(top);
   const present = Object.keys(PARTS).filter((part) => parts[part]?.some((odds) => Math.abs(odds) >= 0.005));
-  const [main] = present.filter((part) => part !== "base" && parts[part][k] > 0.1).sort((a, b) => parts[b][k] - parts[a][k]);
-  const cause = given.includes(top) ? " A label says so." : main ? ` What raises it most: ${PARTS[main].toLowerCase()}.` : "";
-  const verdict = emotions[top] < 0.5 ? `No emotion is likely; the likeliest is ${top}` : `The likeliest emotion is ${top}`;
+  const [main] = present
+    .filter((part) => part !== "base" && parts[part][k] > 0.1)
+    .sort((a, b) => parts[b][k] - parts[a][k]);
+  const cause = given.includes(top)
+    ? " A label says so."
+    : main
+      ? ` What raises it most: ${PARTS[main].toLowerCase()}.`
+      : "";
+  const verdict =
+    emotions[top] < 0.5 ? `No emotion is likely; the likeliest is ${top}` : `The likeliest emotion is ${top}`;
 
   const cell = (odds, j) => {
     const node = el("span.odds", signed(odds));
@@ -32,13 +39,18 @@ export function reasons({ start, posts, emotions, given, parts }) {
     return node;
   };
   const rows = present.map((part) => [PARTS[part], ...parts[part].map(cell)]);
-  rows.push([el("strong", "Probability"), ...EMOTIONS.map((emotion) => el("strong", percent(emotions[emotion])))]);
+  rows.push([
+    el("strong", "Probability"),
+    ...EMOTIONS.map((emotion) => el("strong", percent(emotions[emotion]))),
+  ]);
   const grid = table(["Evidence", ...EMOTIONS.map(() => ">")], rows);
   grid.querySelectorAll("th.number").forEach((heading, j) => heading.append(chip(EMOTIONS[j])));
   return [
     el("p", `${when(start)}, ${count(posts, "post")}. ${verdict} (${percent(emotions[top])}).${cause}`),
     grid,
-    note("Each row is what one kind of evidence adds to the log-odds that they expressed the emotion at all. Above zero makes it likelier.",
-      given.length > 0 && ` Labels fixed ${listed(given)}, whatever the rows add up to.`),
+    note(
+      "Each row is what one kind of evidence adds to the log-odds that they expressed the emotion at all. Above zero makes it likelier.",
+      given.length > 0 && ` Labels fixed ${listed(given)}, whatever the rows add up to.`,
+    ),
   ];
 }

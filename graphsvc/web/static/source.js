@@ -37,7 +37,9 @@ const file = {
     const handle = name.replace(/^@/, "").toLowerCase();
     const page = pages.find((p) => p.user === name) ?? pages.find((p) => p.handle.toLowerCase() === handle);
     if (page) return page;
-    throw new Error(`This report has no page for “${name}”. It has ${pages.length}; graphsvc serve has everyone's.`);
+    throw new Error(
+      `This report has no page for “${name}”. It has ${pages.length}; graphsvc serve has everyone's.`,
+    );
   },
 
   reasons(user) {

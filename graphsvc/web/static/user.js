@@ -1,21 +1,24 @@
 // One user's page.
 
-import { chart } from "chart";
+import { chart, cursor, shareAxis, timeAxis, zoomable } from "chart";
 import { card, el, heading, load, note, table } from "dom";
-import { chip, colour, largest, NAMES, sharesOf } from "emotions";
-import { count, number, percent, span, when } from "format";
+import { chip, colour, EMOTIONS, largest, NAMES, sharesOf } from "emotions";
+import { count, number, percent, span, wallTime, when } from "format";
 import { postList, userLink } from "parts";
 import { reasons } from "reasons";
 import { shareBars } from "shares";
 import { report, source } from "source";
-import { cursor, strips } from "strips";
 
 export function userPage(page, usual) {
   const name = el("bdi", page.handle);
   const tied = `tied to ${count(page.tied, "user")}`;
   if (!page.written) return [heading(name, `No usable posts of their own, and ${tied}.`), neighbours(page)];
 
-  const points = page.timeline.map((row) => ({ start: new Date(1000 * row[0]).toISOString(), posts: row[1], ...sharesOf(row) }));
+  const points = page.timeline.map((row) => ({
+    start: new Date(1000 * row[0]).toISOString(),
+    posts: row[1],
+    ...sharesOf(row),
+  }));
   const why = el("div");
   let chosen;
   function explain(point) {
@@ -23,16 +26,31 @@ export function userPage(page, usual) {
     load(why, async () => reasons(await source.reasons(page.user, point.start)));
     drawing.redraw();
   }
-  const figure = () => {
-    const { data, layout } = strips(points.map((point) => point.start), (emotion) => ({
-      type: "bar",
-      y: points.map((point) => point[emotion]),
-      hovertext: points.map((p) => `<b>${NAMES[emotion]} ${percent(p[emotion])}</b><br>${when(p.start)}<br>${count(p.posts, "post")}`),
-      marker: { color: colour(emotion) },
-    }), { range: [0, 1], tickvals: [0, 1] });
-    return { data, layout: { ...layout, hovermode: "x", shapes: report ? [] : [cursor(chosen.start)] } };
-  };
-  const drawing = chart("This user's shares over time", 440, figure, !report && ((bar) => explain(points[bar.pointIndex])));
+  const bars = (emotion) => ({
+    ...{ type: "bar", hoverinfo: "text", marker: { color: colour(emotion) } },
+    x: points.map((point) => wallTime(point.start)),
+    y: points.map((point) => point[emotion]),
+    hovertext: points.map(
+      (p) =>
+        `<b>${NAMES[emotion]} ${percent(p[emotion])}</b><br>${when(p.start)}<br>${count(p.posts, "post")}`,
+    ),
+  });
+  const figure = () => ({
+    data: EMOTIONS.map(bars),
+    layout: {
+      barmode: "stack",
+      xaxis: timeAxis(),
+      yaxis: shareAxis(),
+      shapes: [cursor(wallTime(chosen.start))],
+      ...zoomable(),
+    },
+  });
+  const drawing = chart(
+    "This user's shares over time",
+    260,
+    figure,
+    !report && ((bar) => explain(points[bar.pointIndex])),
+  );
   explain(points.at(-1));
 
   const most = largest((emotion) => page[emotion]);
@@ -40,15 +58,44 @@ export function userPage(page, usual) {
   const about = `Each emotion's share of their posts, by ${span(page.width)}.${report ? "" : " Click a bar to see why."}`;
   return [
     heading(name, `${count(page.written, "post")}, and ${tied}.${lead}`),
-    el("div.columns",
-      el("div.stack", card("Timeline", about, drawing), card("Why the model thinks so", null, why), neighbours(page)),
-      el("div.stack", card("Over the whole period", null, shareBars(page, usual)), card("Latest posts", null, postList(page.posts)))),
+    el(
+      "div.columns",
+      el(
+        "div.stack",
+        card(
+          "Timeline",
+          about,
+          drawing,
+          el(
+            "div.legend",
+            EMOTIONS.map((emotion) => chip(emotion)),
+          ),
+        ),
+        card("Why the model thinks so", null, why),
+        neighbours(page),
+      ),
+      el(
+        "div.stack",
+        card("Over the whole period", null, shareBars(page, usual)),
+        card("Latest posts", null, postList(page.posts)),
+      ),
+    ),
   ];
 }
 
 function neighbours(page) {
-  if (!page.tied) return card("Neighbours", "They follow nobody and interact with nobody, and nobody with them.");
-  const row = (other) => [userLink(other), number(other.out), number(other.in), other.score === null ? note("No posts") : chip(other.emotion, other.score)];
+  if (!page.tied)
+    return card("Neighbours", "They follow nobody and interact with nobody, and nobody with them.");
+  const row = (other) => [
+    userLink(other),
+    number(other.out),
+    number(other.in),
+    other.score === null ? note("No posts") : chip(other.emotion, other.score),
+  ];
   const about = `The closest ${page.neighbours.length} of ${number(page.tied)}, by follows, reposts, mentions and replies.`;
-  return card("Neighbours", about, table(["User", ">To them", ">From them", "Their strongest emotion"], page.neighbours.map(row)));
+  return card(
+    "Neighbours",
+    about,
+    table(["User", ">Outgoing", ">Incoming", "Their strongest emotion"], page.neighbours.map(row)),
+  );
 }
