@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import polars as pl
 from flask import Response
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
@@ -86,17 +85,12 @@ def posts(query: Ranking) -> Json:
 @routes.add("GET /users/<path:user>/emotions", shapes.States)
 def user_emotions(user: str, query: Series) -> Json:
     """A user's States in order of time. `user` is an id or a handle."""
-    states = _states(user, query)
-    if states.is_empty():
+    period = {"since": query.since, "until": query.until}
+    states = service().user_states.rows(user=user, **period)
+    if not states:
         with service().store.reading() as reader:
-            states = _states(reader.find_user(user), query)
+            states = service().user_states.rows(user=reader.find_user(user), **period)
     return query.page(states)
-
-
-def _states(user: str, period: Period) -> pl.DataFrame:
-    with service().kept_reader() as reader:
-        given = {"user": user, "since": period.since, "until": period.until}
-        return reader.query(named_queries()["user_timeline"].cypher, given).rows
 
 
 @routes.add("GET /users/<path:user>/explanation", shapes.Explanation)

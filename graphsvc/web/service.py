@@ -2,9 +2,8 @@
 
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -12,9 +11,11 @@ from flask import current_app
 from werkzeug.exceptions import TooManyRequests
 
 from graphsvc.pipeline.job_runner import ping
+from graphsvc.pipeline.queries import named_queries
 from graphsvc.pipeline.runs import last_run
-from graphsvc.store import Reader, Store
+from graphsvc.store import Store
 from graphsvc.store.embedded_folder import Folder
+from graphsvc.store.lookup import Lookup
 from graphsvc.web import limits
 from graphsvc.web.job_queue import JobQueue
 from graphsvc.web.sandbox import Sandbox
@@ -35,13 +36,13 @@ class Service:
     def __init__(self, store: Store, jobs: JobQueue, allowed: limits.Limits) -> None:
         self.store, self.jobs, self.limits = store, jobs, allowed
         self.sandbox = Sandbox(store, allowed)
+        self.user_states = Lookup(store, named_queries()["user_timeline"].cypher)
         self._files = Folder(store.folder)
         self._slow = threading.Semaphore(limits.SLOW_REQUESTS)
         self._scans = threading.Semaphore(limits.SCANS)
         self._switch = threading.Lock()
         self._version: Hashable = None
         self._cache: dict[Hashable, _Entry] = {}
-        self._readers: deque[tuple[Reader, ExitStack]] = deque()
 
     def close(self) -> None:
         self.jobs.close()
@@ -52,7 +53,8 @@ class Service:
         """Let go of all that was read from another version of the graph."""
         with self._switch:
             if version != self._version:
-                self._version, self._cache, self._readers = version, {}, deque()
+                self._version, self._cache = version, {}
+                self.user_states.release()
 
     def _catch_up(self) -> None:
         if self.store.kind == "embedded":
@@ -93,26 +95,6 @@ class Service:
                         entry.values.append(compute())
         value: T = entry.values[0]
         return value
-
-    @contextmanager
-    def kept_reader(self) -> Iterator[Reader]:
-        """A reader that outlives the request, for a few fixed statements that take no frame.
-
-        The embedded store keeps its plans per reader, and planning is most of a small query's cost.
-        """
-        if self.store.kind != "embedded":
-            with self.store.reading() as reader:
-                yield reader
-            return
-        self._catch_up()
-        idle = self._readers
-        try:
-            reader, opened = idle.pop()
-        except IndexError:
-            opened = ExitStack()
-            reader = opened.enter_context(self.store.reading())
-        yield reader
-        idle.append((reader, opened))
 
 
 def service() -> Service:
