@@ -4,12 +4,14 @@ import http.client
 import json
 import re
 import socket
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import psutil
 import pytest
 from click.testing import CliRunner
 
+import graphsvc
 from graphsvc.cli import main
 from graphsvc.web import limits
 from tests.web.serving import READ_TOKEN, TOKEN, Server
@@ -140,3 +142,17 @@ def test_a_client_cannot_name_a_folder_or_download_as_the_model(served, tmp_path
     served.post("/api/classify", {"text": "hello", "text_model": str(tmp_path)}, 400)
     served.post("/api/jobs", {"kind": "infer", "params": {"text_model": str(tmp_path)}}, 400)
     served.post("/api/jobs", {"kind": "ingest", "params": {"files": [str(tmp_path)]}}, 400)
+
+
+def test_slow_requests_past_the_limit_are_refused_and_quick_ones_still_answer(served):
+    extra = 3
+    url, asking = f"{served.url}/api/contagion?wait=60", limits.SLOW_REQUESTS + extra
+    # The lock keeps the findings from being worked out.
+    with ThreadPoolExecutor(asking) as pool, graphsvc.open(served.db) as graph, graph.store.writing():
+        asked = [pool.submit(served.session.get, url) for _ in range(asking)]
+        until(lambda: sum(reply.done() for reply in asked) >= extra)
+        assert served.get("/health") and served.get("/api/users/user0003/emotions")["items"]
+        (job,) = served.get("/api/jobs")["items"]
+        served.post(f"/api/jobs/{job['id']}/cancel")
+        statuses = sorted(reply.result().status_code for reply in asked)
+    assert statuses == [409] * limits.SLOW_REQUESTS + [429] * extra

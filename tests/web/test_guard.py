@@ -2,6 +2,7 @@
 
 import pytest
 
+import graphsvc
 from graphsvc.errors import QueryError
 from graphsvc.pipeline.queries import named_queries
 from graphsvc.store import guard, guard_size
@@ -98,8 +99,6 @@ def test_refuses_expressions_that_neo4j_could_not_stop(cypher):
 
 
 def test_admits_ordinary_queries_and_they_run_on_neo4j(neo4j_url):
-    import graphsvc
-
     with graphsvc.open(neo4j_url) as graph:
         for cypher in ORDINARY:
             guard_size.check(*guard.check(cypher, PARAMS))
