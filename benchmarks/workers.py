@@ -13,7 +13,7 @@ from pathlib import Path
 
 import polars as pl
 
-from benchmarks.incremental import network, on_neo4j, on_workers
+from benchmarks.incremental import marginals, measured, network, on_neo4j, on_workers
 from tests.workers.processes import until
 
 WARM_UP_POSTS = 2000
@@ -37,14 +37,17 @@ def main() -> None:
                 writer.update_nodes("Post", posts.select("id", model=pl.lit(None)))
                 writer.remove_nodes("State")
             start = time.perf_counter()
-            run = on_workers(jobs, {})
-            seconds = time.perf_counter() - start
-            print(f"{name}: {seconds:.1f} s for {run['counts']['new']:,} posts {run['timings']}", flush=True)
-            return seconds
+            measured(name, lambda: on_workers(jobs, {}))
+            return time.perf_counter() - start
 
         two = timed("two workers")  # first, so that it is not the one to gain from a warmer Neo4j
         cluster.kill(workers[1])
         print(f"two workers are {timed('one worker') / two:.2f} times as fast as one")
+
+        in_parts = marginals(graph)
+        graph.infer()
+        error = abs(in_parts - marginals(graph))
+        print(f"differences from a single process: mean {error.mean():.1e}, largest {error.max():.1e}")
 
 
 if __name__ == "__main__":
