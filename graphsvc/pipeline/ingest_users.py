@@ -6,9 +6,10 @@ whichever file, the placeholder's edges move to them.
 
 import polars as pl
 
-from graphsvc.pipeline.spool import Spool
+from graphsvc.pipeline.spool import PART_ROWS, Spool
 from graphsvc.pipeline.tombstones import HANDLE_ONLY, buried_people, bury_people
 from graphsvc.store import Reader, Writer
+from graphsvc.store.schema import TIME
 
 
 def forgotten_people(writer: Writer, spool: Spool) -> pl.Series:
@@ -28,25 +29,34 @@ def forgotten_people(writer: Writer, spool: Spool) -> pl.Series:
 def write_users(writer: Writer, spool: Spool, forgotten: pl.Series) -> int:
     """Everyone whom the input names by id. Returns how many are new."""
     allowed = pl.col("id").is_not_null() & ~pl.col("id").is_in(forgotten.implode())
-    described = pl.concat(_latest(piece, "id", "handle") for piece in spool.pieces("users")).filter(allowed)
+    new = 0
+    for part in spool.parts("users", "id"):
+        latest = _latest(part.filter(allowed, pl.col("handle").is_not_null()), "id")
+        new += _put_users(writer, latest.select("id", "handle", "seen"))
     named = pl.concat(
         [
-            described.select("id"),
+            spool.distinct("users", pl.col("id").filter(pl.col("handle").is_null())),
             spool.distinct("posts", pl.col("user").alias("id")),
             spool.distinct("edges", pl.col("source").alias("id")),
             spool.distinct("edges", pl.col("target").filter(~pl.col("by_alias")).alias("id")),
         ]
     )
-    handles = _latest(described.drop_nulls("handle"), "id").select("id", "handle", "seen")
-    users = named.unique().filter(allowed).join(handles, on="id", how="left").with_columns(placeholder=False)
+    unknown = {"handle": pl.lit(None, pl.String), "seen": pl.lit(None, TIME)}
+    for part in named.unique().filter(allowed).with_columns(**unknown).iter_slices(PART_ROWS):
+        new += _put_users(writer, part)
+    for part in spool.parts("users", "alias"):
+        _write_aliases(writer, part.filter(allowed))
+    return new
 
+
+def _put_users(writer: Writer, users: pl.DataFrame) -> int:
+    users = users.with_columns(placeholder=False)
     stored = writer.nodes("User", "id", "handle", "seen", "placeholder", ids=users["id"])
     new = users.join(stored, on="id", how="anti").sort("id")
     writer.add_nodes("User", new)
     compared = users.join(stored, on="id", suffix="_stored")
     renamed = pl.col("handle").is_not_null() & (pl.col("handle_stored").is_null() | _later())
     writer.update_nodes("User", compared.filter(renamed | pl.col("placeholder_stored")))
-    _write_aliases(writer, described)
     return new.height
 
 

@@ -10,6 +10,7 @@ import polars as pl
 from graphsvc.readers.batch import DELETED, EDGES, POSTS, SKIPPED, USERS, Batch
 
 TABLES = {"posts": POSTS, "users": USERS, "edges": EDGES, "deleted": DELETED, "skipped": SKIPPED}
+PART_ROWS = 500_000
 
 
 class Spool:
@@ -59,6 +60,12 @@ class Spool:
         for offset, size in self._pieces[table]:
             self._disk.seek(offset)
             yield pl.read_parquet(self._disk.read(size))
+
+    def parts(self, table: str, key: str) -> Iterator[pl.DataFrame]:
+        """The table in bounded parts, such that rows with the same `key` are in the same one."""
+        count = 1 + self.rows[table] // PART_ROWS
+        for part in range(count):
+            yield pl.concat(piece.filter(pl.col(key).hash() % count == part) for piece in self.pieces(table))
 
     def distinct(self, table: str, *columns: str | pl.Expr) -> pl.DataFrame:
         return pl.concat(piece.select(columns).unique() for piece in self.pieces(table)).unique()

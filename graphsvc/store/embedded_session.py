@@ -1,5 +1,6 @@
 """Runs statements on one LadybugDB file."""
 
+import os
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -16,7 +17,10 @@ from graphsvc.store.statements import statement
 TYPES = {TEXT: "STRING", NUMBER: "DOUBLE", COUNT: "INT64", FLAG: "BOOL", TIME: "TIMESTAMP", WORDS: "STRING[]"}
 # A writer fills whatever memory it is given, so it gets this much more than the file's size. A reader takes
 # only what its query needs, up to LadybugDB's own limit of 80% of the machine's.
-WRITER_MEMORY = 1 << 30
+WRITER_MEMORY = 640 << 20
+# What a bulk write needs of that memory grows with its rows and its threads.
+COPY_ROWS = 1_000_000
+WRITER_THREADS = min(4, os.cpu_count() or 1)
 # Address space that each open database reserves; the default of 8 TB allows only a few at once.
 LARGEST_FILE = 1 << 38
 
@@ -26,7 +30,13 @@ def open_database(file: Path | None, read_only: bool = False, memory: int | None
     size = file.stat().st_size if file and file.exists() else 0
     pool = memory or (0 if read_only else WRITER_MEMORY + size)
     try:
-        return ladybug.Database(file, read_only=read_only, buffer_pool_size=pool, max_db_size=LARGEST_FILE)
+        return ladybug.Database(
+            file,
+            read_only=read_only,
+            buffer_pool_size=pool,
+            max_num_threads=0 if read_only else WRITER_THREADS,
+            max_db_size=LARGEST_FILE,
+        )
     except RuntimeError as error:
         raise StoreError(f"Cannot open {file}: {error}") from error
 
@@ -62,6 +72,9 @@ class EmbeddedSession(Session):
 
     def _execute(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any], prefix: str) -> Any:
         if rows is not None:
+            # A connection holds the memory of every frame that it was given until it closes.
+            self._connection.close()
+            self._connection = ladybug.Connection(self.database)
             text, params = (
                 prefix + text,
                 {**params, "rows": rows.to_arrow(compat_level=pl.CompatLevel.oldest())},
@@ -93,9 +106,9 @@ class EmbeddedSession(Session):
     def _copy(self, label: str, columns: list[str], rows: pl.DataFrame) -> None:
         self.changed = True
         listed = f"({', '.join(columns)})" if columns else ""
-        self._execute(
-            statement("nodes.insert", self.dialect, label=label, columns=listed), rows, {}, ""
-        ).close()
+        text = statement("nodes.insert", self.dialect, label=label, columns=listed)
+        for part in rows.iter_slices(COPY_ROWS):
+            self._execute(text, part, {}, "").close()
 
     def answer(
         self, text: str, params: dict[str, Any], max_rows: int | None, timeout: float | None
