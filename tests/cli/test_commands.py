@@ -54,7 +54,8 @@ def test_analyze_then_query(db, monkeypatch):
     assert {name: again[name] for name in ("posts", "reposts", "authors", "new", "skipped")} == {
         "posts": 2, "reposts": 0, "authors": 2, "new": 0, "skipped": {}
     }  # fmt: skip
-    cypher = "MATCH (:User {id: $who})-[:HAS_STATE]->(s:State) WHERE s.joy > $p AND s.start >= $t RETURN s.start AS day"
+    cypher = """MATCH (:User {id: $who})-[:HAS_STATE]->(s:State)
+                WHERE s.joy > $p AND s.start >= $t RETURN s.start AS day"""
     values = "--param", "who=42", "--param", "p=0.3", "--param", "t=2024-03-01"
     assert printed("query", cypher, *values) == [{"day": "2024-03-01T00:00:00Z"}]
     assert run("query", cypher, *values, "--csv").stdout == "day\n2024-03-01T00:00:00Z\n"
@@ -86,7 +87,7 @@ def test_bad_input_gets_one_message(tmp_path, arguments, message):
 
 
 def test_help_loads_nothing_heavy():
-    script = "import sys; from graphsvc.cli import main; main(['--help'], standalone_mode=False); print(*sys.modules)"
+    script = "import sys, graphsvc.cli as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
     words = subprocess.run(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout.split()

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 import graphsvc
-from graphsvc.store.neo4j_session import Neo4jSession
+from graphsvc.store.neo4j_lease import FencedSession
 from tests.graphs import assert_same, content, edges, posts
 
 FIRST = posts(
@@ -22,7 +22,7 @@ import os, signal, sys
 from graphsvc.cli import main
 from graphsvc.store.embedded_folder import Folder
 from graphsvc.store.embedded_session import EmbeddedSession
-from graphsvc.store.neo4j_session import Neo4jSession
+from graphsvc.store.neo4j_lease import FencedSession
 
 left = int(sys.argv[1])
 
@@ -36,7 +36,8 @@ def counted(method):
         return result
     return call
 
-for owner, name in [(EmbeddedSession, "run"), (EmbeddedSession, "_copy"), (Folder, "publish"), (Neo4jSession, "run")]:
+embedded = [(EmbeddedSession, "run"), (EmbeddedSession, "_copy"), (Folder, "publish")]
+for owner, name in [*embedded, (FencedSession, "run")]:
     setattr(owner, name, counted(getattr(owner, name)))
 main(sys.argv[2:])
 """
@@ -73,7 +74,7 @@ def test_killed_jobs_complete_when_run_again(graph, db, undisturbed, tmp_path):
 def test_neo4j_jobs_may_stop_after_any_write(graph, undisturbed, tmp_path, monkeypatch):
     start(graph)
     graph.backup(tmp_path / "start.zip")
-    run = Neo4jSession.run
+    run = FencedSession.run
 
     def jobs():
         graph.ingest(SECOND, EDGES)
@@ -90,7 +91,7 @@ def test_neo4j_jobs_may_stop_after_any_write(graph, undisturbed, tmp_path, monke
 
         try:
             with monkeypatch.context() as patch:
-                patch.setattr(Neo4jSession, "run", stopping)
+                patch.setattr(FencedSession, "run", stopping)
                 jobs()
             break
         except KeyboardInterrupt:

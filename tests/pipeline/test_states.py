@@ -115,14 +115,14 @@ def test_states_of_a_new_interval_stay_hidden_until_all_are_there(graph, monkeyp
     graph.ingest(*generate(users=20, days=4))
     graph.infer(text_model="fast")
     before = content(graph)
-    stage = Neo4jWriter.stage_states
+    stage = Neo4jWriter.put_states
 
-    def die_halfway(writer, states):
-        stage(writer, states[:10])
+    def die_halfway(writer, states, staged):
+        stage(writer, states[:10], staged)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(Neo4jWriter, "stage_states", die_halfway)
+        patch.setattr(Neo4jWriter, "put_states", die_halfway)
         graph.infer("1h")
     assert_same(content(graph), before)
     assert graph.status()["last_run"]["status"] == "unfinished"

@@ -1,0 +1,47 @@
+"""Set up graphsvc in .venv if need be, then run a graphsvc command, or the tests.
+
+python3 scripts/run.py demo
+python3 scripts/run.py test [pytest arguments]
+"""
+
+import hashlib
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+VENV = ROOT / ".venv"
+PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def install(extras: str) -> None:
+    """Does nothing if the same requirements were installed before."""
+    requirements = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "constraints.txt"))
+    done = VENV / f"installed-{hashlib.sha256(requirements + extras.encode()).hexdigest()[:12]}"
+    if done.exists():
+        return
+    print(f"Installing graphsvc into {VENV} ...", file=sys.stderr, flush=True)
+    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    pip = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "-e", f".{extras}"]
+    if subprocess.run(pip, cwd=ROOT, stdout=sys.stderr).returncode:
+        sys.exit("The install failed: see pip's message above.")
+    done.touch()
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("graphsvc needs Python 3.11 or newer.")
+    if arguments[:1] == ["test"]:
+        install("[test]")
+        return subprocess.run([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT).returncode
+    install("")
+    return subprocess.run([PYTHON, "-m", "graphsvc", *arguments]).returncode
+
+
+if __name__ == "__main__":
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
