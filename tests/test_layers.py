@@ -1,4 +1,4 @@
-"""Imports run one way: front ends, pipeline, then the store, readers and methods, which know nothing of those."""
+"""Imports run one way: front ends, pipeline, then the store, readers and methods."""
 
 import ast
 from pathlib import Path

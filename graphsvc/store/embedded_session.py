@@ -21,6 +21,8 @@ WRITER_MEMORY = 640 << 20
 # What a bulk write needs of that memory grows with its rows and its threads.
 COPY_ROWS = 1_000_000
 WRITER_THREADS = min(4, os.cpu_count() or 1)
+# Following edges from a frame of keys scans whole tables, so a few keys are quicker one at a time.
+FEW_KEYS, KEYED = 40, "{id: key}"
 # Address space that each open database reserves; the default of 8 TB allows only a few at once.
 LARGEST_FILE = 1 << 38
 
@@ -87,6 +89,9 @@ class EmbeddedSession(Session):
     def fetch(
         self, text: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
     ) -> pl.DataFrame:
+        if rows is not None and rows.columns == ["key"] and rows.height <= FEW_KEYS and KEYED in text:
+            keyed = text.replace(KEYED, "{id: $key}")
+            return pl.concat(self.fetch(keyed, columns, None, {**params, "key": key}) for key in rows["key"])
         with self._execute(text, rows, params, "LOAD FROM $rows ") as result:
             frame: pl.DataFrame = result.get_as_pl()
         return frame.select(pl.col(name).cast(dtype) for name, dtype in columns.items())

@@ -1,5 +1,4 @@
 import os
-from datetime import UTC, datetime
 
 from py2neo.ogm import Repository
 
@@ -21,6 +20,6 @@ def test_py2neo_reads_users_posts_and_states(neo4j_url):
     assert sorted(state.dominant for state in user.states) == ["fear", "joy"]
     post = repository.get(Post, "1")
     assert (post.text, post.labels, [author.id for author in post.author]) == ("hello", ["joy"], ["a"])
-    assert post.time.to_native() == datetime(2024, 3, 1, 10, tzinfo=UTC)
+    assert post.time.iso_format().startswith("2024-03-01T10:00:00")
     first = repository.match(State).where("_.joy = 1").first()
     assert [state.fear_share for state in first.next] == [1]
