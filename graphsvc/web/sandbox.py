@@ -16,7 +16,7 @@ from werkzeug.exceptions import TooManyRequests
 
 from graphsvc.errors import GraphsvcError, QueryError, StoreError
 from graphsvc.pipeline.child import Child
-from graphsvc.pipeline.job_runner import address
+from graphsvc.pipeline.job_runner import address, is_reachable
 from graphsvc.plain import jsonable
 from graphsvc.store import Store, guard, guard_size, open_store
 from graphsvc.store.session import Answer
@@ -118,11 +118,13 @@ def _answer_queries(pipe: Connection, db: str, allowed: limits.Limits) -> None:
             store = store or _open(db, allowed)
             with store.reading() as reader:
                 reply = answer_json(reader.query(cypher, params, max_rows, allowed.query_seconds))
-        except StoreError as error:
-            reply = error
         except Exception as error:
-            full = isinstance(error, MemoryError) or "buffer pool is full" in str(error)
-            reply = _too_much_memory(allowed) if full else QueryError(str(error)[:2000])
+            if isinstance(error, StoreError) and not (store and is_reachable(store)):
+                reply = error
+            elif isinstance(error, MemoryError) or "buffer pool is full" in str(error):
+                reply = _too_much_memory(allowed)
+            else:
+                reply = QueryError(str(error)[:2000])
         pipe.send(reply)
 
 

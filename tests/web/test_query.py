@@ -80,6 +80,7 @@ def test_neo4j_answers_and_only_reads(neo4j_url, tmp_path):
     with Server(neo4j_url, tmp_path, "--query-seconds", "120") as server:
         check_answers(server)
         check_reads_only(server, tmp_path)
+        server.query("RETURN datetime('+200000-01-01') AS beyond_python", 400)
         assert "could not stop" in server.query("RETURN size(range(1, 5000000))", 400)["error"]
 
 
@@ -95,3 +96,8 @@ def test_a_query_is_stopped_at_the_time_limit(store):
     sandbox = Sandbox(store, limits.Limits(query_seconds=0.2))
     with closing(sandbox), pytest.raises(QueryError, match=r"longer than 0\.2 s"):
         sandbox.run(ENDLESS, {}, 10)
+
+
+def test_a_query_that_segfaults_the_engine_gets_an_error(served):
+    served.query("RETURN timestamp('200000-01-01') AS t", 400)
+    assert served.query("RETURN 1 AS one")["rows"] == [{"one": 1}]

@@ -66,7 +66,8 @@ def command(
     planned = schedules(schedule, contagion_schedule)
     logging.basicConfig(format="%(asctime)s %(message)s")
     logging.getLogger("graphsvc").setLevel(logging.INFO)
-    logging.getLogger("waitress.queue").setLevel(logging.ERROR)
+    for chatty in ("waitress.queue", "neo4j"):
+        logging.getLogger(chatty).setLevel(logging.ERROR)
 
     with listen(host, port) as listener, graphsvc.open(db) as graph:
         if broker:
