@@ -59,12 +59,13 @@ def network_view(reader: Reader, stored: StoredPanel) -> dict[str, Any]:
     degree = np.bincount(pairs.ravel(), minlength=panel.users)
     writers = np.lexsort((-panel.states, -degree, ~wrote))[: wrote.sum()]
 
-    levels = {"people": _people, "communities": _communities}
+    # As on the timeline, each State counts once in a community, so that no busy account can colour it.
+    levels = {"people": (_people, pl.col("posts")), "communities": (_communities, pl.lit(1))}
     view: dict[str, Any] = {"steps": steps.drop("step"), "width": width, "writers": len(writers)}
-    for level, choose in levels.items():
+    for level, (choose, weight) in levels.items():
         nodes, node_of = choose(reader, stored, writers, pairs)
         ties = _ties_between(node_of[pairs], nodes.height)
-        rows = _rows(states.with_columns(node=node_of[panel.user]), steps.height)
+        rows = _rows(states.with_columns(node=node_of[panel.user], weight=weight), steps.height)
         view[level] = {"nodes": nodes.with_columns(pl.col("x", "y").round(2)), "links": _links(ties), **rows}
     return view
 
@@ -79,7 +80,7 @@ def _people(
     groups, sizes = _by_size(community)
     group = _numbered(groups + 1, community.max() + 2)[community + 1]
     ties = _ties_between(np.append(group, -1)[node_of[pairs]], len(groups))
-    places = pack(np.sqrt(sizes) + 1.3, ties)[group]
+    places = pack(np.sqrt(sizes) + np.minimum(0.3 * sizes, 1.3), ties)[group]
     for number, size in enumerate(sizes):
         places[group == number] += spiral(size)
     ids = stored.users.gather(users)
@@ -130,9 +131,9 @@ def _links(ties: np.ndarray) -> np.ndarray:
 
 
 def _rows(states: pl.DataFrame, steps: int) -> dict[str, Any]:
-    """The means over each node's posts: in each step, and in the whole period."""
+    """Each node's mean shares: in each step, and in the whole period."""
     shown = states.filter(pl.col("node") >= 0)
-    means = mean_shares("posts"), pl.sum("posts")
+    means = mean_shares("weight"), pl.sum("posts")
     stepped = shown.group_by("step", "node").agg(means).sort("node").group_by("step", maintain_order=True)
     found = dict(stepped.agg(as_rows("node", "posts")).rows())
     whole = shown.group_by("node").agg(means).sort("node").select(as_rows("node", "posts"))

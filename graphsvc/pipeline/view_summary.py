@@ -29,6 +29,7 @@ def summary(store: Store) -> dict[str, Any]:
         return {
             **counts,
             "run": run and {name: run[name] for name in ("status", "method", "converged")},
+            "generated": bool(reader.note("demo")),
             "timeline": timeline(reader),
             "topics": _topics(topics(store)),
             "pages": pages(store, limit=PAGES),

@@ -9,7 +9,7 @@ from graphsvc.pipeline.network import stored_clock
 from graphsvc.pipeline.panel import handles
 from graphsvc.pipeline.states import dominant
 from graphsvc.pipeline.view_posts import COLUMNS, quoted, with_shares
-from graphsvc.pipeline.view_steps import as_rows, mean_shares, step_width
+from graphsvc.pipeline.view_steps import as_rows, mean_shares, step_times, step_width
 from graphsvc.store import Reader
 from graphsvc.vocabulary import EMOTIONS, SHARES
 
@@ -17,21 +17,26 @@ from graphsvc.vocabulary import EMOTIONS, SHARES
 def user_pages(
     reader: Reader, users: Sequence[str], points: int, neighbours: int, posts: int
 ) -> dict[str, dict[str, Any]]:
-    """A page for each of these ids. `timeline` has rows of start (in Unix seconds), posts and shares."""
+    """A page for each of these ids.
+
+    A row of `timeline` has a step's start in Unix seconds, the seconds to its first State, posts and shares.
+    """
     closest, counts = _neighbours(reader, users, neighbours)
     states = reader.states("user", "start", "posts", *SHARES, users=[*users, *closest["user"]])
     states = states.rename(dict(zip(SHARES, EMOTIONS, strict=True)))
     means = states.group_by("user").agg(mean_shares("posts").round(3), written=pl.sum("posts"))
 
-    own = states.filter(pl.col("user").is_in(users))
-    own = own.with_columns(interval=stored_clock(reader).index(pl.col("start")))
+    clock = stored_clock(reader)
+    own = states.filter(pl.col("user").is_in(users)).with_columns(interval=clock.index(pl.col("start")))
     width = step_width(own["interval"], points)
     timelines = (
         own.group_by("user", step=pl.col("interval") // width)
-        .agg(mean_shares("posts"), pl.sum("posts"), pl.min("start"))
+        .agg(mean_shares("posts"), pl.sum("posts"), first=pl.min("start"))
+        .with_columns(**step_times(clock, width))
+        .with_columns(pl.col("start", "first").dt.epoch("s"))
         .sort("start")
         .group_by("user")
-        .agg(timeline=as_rows(pl.col("start").dt.epoch("s"), "posts"))
+        .agg(timeline=as_rows("start", pl.col("first") - pl.col("start"), "posts"))
     )
     strongest = {"emotion": dominant(EMOTIONS), "score": pl.max_horizontal(EMOTIONS).round(3)}
     tied = (

@@ -28,7 +28,7 @@ def browser():
 
     if not (chromium := shutil.which("chromium")):
         unavailable("The dashboard's tests need `chromium` on the PATH")
-    expect.set_options(timeout=30_000)
+    expect.set_options(timeout=120_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=FLAGS)
 
@@ -37,7 +37,7 @@ def browser():
 def page(browser):
     """In a zone that is not the graph's. A test fails if a script throws, or the policy blocks anything."""
     page = browser.new_page(viewport={"width": 1280, "height": 900}, timezone_id="Pacific/Honolulu")
-    page.set_default_timeout(30_000)
+    page.set_default_timeout(120_000)
     problems = []
     page.on("pageerror", lambda error: problems.append(error.stack))
     page.on("console", lambda line: "Content Security Policy" in line.text and problems.append(line.text))

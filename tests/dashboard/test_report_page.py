@@ -31,7 +31,9 @@ def test_every_view_works_offline_and_fits_a_phone(page, shown):
 
 
 def test_the_findings_lead_to_the_posts_behind_them(report):
-    expect(report.locator("h1")).to_contain_text("anger appears to spread")
+    expect(report.locator("h1")).to_contain_text(
+        "Joy is the most common emotion, and anger appears to spread"
+    )
     expect(report.locator(".findings")).to_contain_text("across the network, 22 Mar 2024")
     report.get_by_role("link", name="Burst").first.click()
     expect(report.locator(".panel h2")).to_have_text("22 Mar 2024")

@@ -83,7 +83,6 @@ def test_from_an_empty_graph_by_upload_to_findings_and_then_a_lost_server(page, 
 
         page.get_by_label("Files").set_input_files(tmp_path / "posts.csv")
         page.get_by_role("button", name="Upload and analyse").click()
-        expect(page.locator("table progress").first).to_be_visible()
         expect(page.locator("table")).to_contain_text("Added 200 posts")
         page.get_by_role("link", name="See the findings").click()
         expect(page.locator(".heading")).to_contain_text("200 posts")
@@ -102,6 +101,8 @@ def test_findings_that_must_wait_are_announced_and_the_rest_is_shown(page, shown
             page.goto(f"{server.url}/#token={TOKEN}")
             expect(page.locator("#notices")).to_contain_text("Working out")
             expect(page.locator(".tile")).to_have_count(6)
+            open_view(page, "Data")
+            expect(page.locator("table progress")).to_be_visible()
             open_view(page, "Network")
             expect(page.locator("main")).to_contain_text("not ready yet")
         expect(page.locator(".point")).to_have_count(151)

@@ -1,6 +1,6 @@
 """The views' data, against slow and obvious versions."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -20,6 +20,8 @@ from graphsvc.pipeline.view_steps import step_width
 from graphsvc.plain import jsonable
 from graphsvc.sample import START, generate
 from graphsvc.vocabulary import EMOTIONS, SHARES
+
+DAY = timedelta(days=1)
 
 
 @pytest.fixture(scope="module")
@@ -63,7 +65,7 @@ def test_merged_points_are_the_mean_share_of_their_states(reader, monkeypatch):
 
 
 def test_the_posts_behind_a_point_are_its_strongest_authors(reader):
-    days = [START + timedelta(days=day) for day in range(4)]
+    days = [START + day * DAY for day in range(4)]
     found = strongest_posts(reader, days[:-1], days[-1], 3)
     for emotion in EMOTIONS:
         for quotes, start, end in zip(found[emotion], days, days[1:], strict=False):
@@ -72,17 +74,18 @@ def test_the_posts_behind_a_point_are_its_strongest_authors(reader):
             assert [quote["score"] for quote in quotes] == pytest.approx(expected, abs=1e-3)
 
 
-def test_a_community_has_the_shares_of_its_members_posts(reader, monkeypatch):
+def test_a_community_has_the_mean_shares_of_its_members(reader, monkeypatch):
     monkeypatch.setattr(view_network, "PEOPLE", 30)
     stored = load_panel(reader)
     view = jsonable(view_network.network_view(reader, stored))
     community = dict(zip(stored.users, stored.community.tolist(), strict=True))
     start = datetime.fromisoformat(view["steps"][4]["start"])
-    scores = defaultdict(list)
-    for user, *six in reader.posts("user", *EMOTIONS, start=start, end=start + timedelta(days=1)).rows():
+    scores, posts = defaultdict(list), Counter()
+    for user, written, *six in reader.states("user", "posts", *SHARES, start=start, end=start + DAY).rows():
         scores[community[user]].append(six)
+        posts[community[user]] += written
     nodes, rows = view["communities"]["nodes"], view["communities"]["rows"][4]
-    assert {nodes[row[0]]["community"]: row[1] for row in rows} == {c: len(s) for c, s in scores.items()}
+    assert {nodes[row[0]]["community"]: row[1] for row in rows} == posts
     for node, _, *shares in rows:
         assert shares == pytest.approx(1000 * np.mean(scores[nodes[node]["community"]], axis=0), abs=0.6)
 
@@ -117,7 +120,7 @@ def test_a_users_page_on_each_store(graph):
     graph.infer(text_model="fast")
     ann = report_data(graph.store)["users"]["ann"]
     day = int(datetime(2024, 5, 1, tzinfo=UTC).timestamp())
-    assert ann["timeline"] == [[day, 2, 500, 0, 0, 500, 0, 0], [day + 2 * 86_400, 1, 0, 0, 0, 1000, 0, 0]]
+    assert ann["timeline"] == [[day, 0, 2, 500, 0, 0, 500, 0, 0], [day + 172_800, 0, 1, 0, 0, 0, 1000, 0, 0]]
     assert (ann["written"], ann["joy"], ann["tied"]) == (3, 0.667, 2)
     tied = [(other["user"], other["out"], other["in"], other["score"]) for other in ann["neighbours"]]
     assert tied == [("bob", 2, 3, 1), ("cy", 1, 0, None)]

@@ -1,7 +1,7 @@
 // Runs Cypher, typed or named.
 
 import { get, post } from "api";
-import { card, choice, el, field, fill, heading, load, note, table } from "dom";
+import { card, choice, code, el, field, fill, heading, load, note, table } from "dom";
 import { NAMES } from "emotions";
 import { count } from "format";
 
@@ -20,7 +20,10 @@ export async function consoleView() {
     named = queries.find((query) => query.name === name);
     editor.value = named ? named.cypher.replace(/^(\/\/.*\n)+/, "") : draft;
     editor.readOnly = Boolean(named);
-    fill(about, named?.description);
+    fill(
+      about,
+      named?.description.split("`").map((part, i) => (i % 2 ? code(part) : part)),
+    );
     fill(inputs, named?.parameters.map(parameterField) ?? []);
   }
 
@@ -57,7 +60,7 @@ export async function consoleView() {
 function parameterField({ name, kind, default: value }) {
   const input =
     kind === "emotion"
-      ? choice(NAMES, value ?? "anger", () => {})
+      ? choice(NAMES, value ?? "anger")
       : el("input", { placeholder: value ?? "", required: value === null });
   return field(name, Object.assign(input, { name }));
 }

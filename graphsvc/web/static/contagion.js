@@ -2,7 +2,7 @@
 
 import { closerLook, observations } from "evidence";
 import { card, el, heading, note, table } from "dom";
-import { chip, colour, NAMES } from "emotions";
+import { chip, colour, dot, NAMES } from "emotions";
 import { forest, interval } from "forest";
 import { capital, count, number, oneSpan } from "format";
 import { notYet } from "parts";
@@ -14,7 +14,7 @@ export function contagionView({ findings }) {
   const judged = emotions.filter((row) => row.effect !== null);
   return [
     heading("Does it spread?", summary),
-    judged.length > 0 && el("div.columns", plot(emotions, basis), guide()),
+    judged.length > 0 && el("div.columns", plot(emotions, basis), guide(emotions)),
     verdicts(emotions),
     judged.length > 0 && closerLook(judged),
     observations(findings.contagion.observations),
@@ -48,7 +48,9 @@ function plot(emotions, basis) {
   );
 }
 
-function guide() {
+function guide(emotions) {
+  // Where the plot alone would suggest another verdict.
+  const puzzling = emotions.filter((row) => !row.spreads && row.low > 0);
   return card(
     "How to read it",
     null,
@@ -72,6 +74,7 @@ function guide() {
       el("strong", "spreads"),
       " only if the effect also survives two further checks, and a correction for testing six emotions.",
     ),
+    puzzling.map((row) => el("p", dot(row.emotion), row.reason)),
     note("These are associations. Without an experiment, they cannot prove a cause."),
   );
 }

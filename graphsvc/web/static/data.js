@@ -57,10 +57,7 @@ function uploader(graph) {
     return upload("api/files", body);
   };
   const files = el("input", { type: "file", name: "file", multiple: true, required: true });
-  const order = Object.assign(
-    choice(DATE_ORDERS, "", () => {}),
-    { name: "date_order" },
-  );
+  const order = choice(DATE_ORDERS, "", null, { name: "date_order" });
   return card(
     "Add files",
     "A platform's export, or tables of posts (id, user, time, text) and edges (source, target).",
@@ -86,15 +83,13 @@ function analyser(graph) {
 async function watch(node, mayWrite) {
   let last;
   const problems = el("div");
+  const act = (job, action) => load(problems, () => post(`api/jobs/${job.id}/${action}`).then(() => null));
   do {
     try {
       const { items } = await get("api/jobs", { limit: 20 });
       const seen = JSON.stringify(items);
-      const act =
-        mayWrite &&
-        ((job, action) => load(problems, async () => void (await post(`api/jobs/${job.id}/${action}`))));
       if (seen !== last)
-        fill(node, items.length ? jobTable(items, act) : note("No job has run yet."), problems);
+        fill(node, items.length ? jobTable(items, mayWrite && act) : note("No job has run yet."), problems);
       last = seen;
     } catch (error) {
       last = null;
@@ -124,8 +119,8 @@ function outcome(job) {
   if (isOpen(job)) return progressOf(job);
   if (error || !result) return error && failure({ message: error });
   if (kind === "ingest") {
-    const skipped = Object.entries(result.skipped).map(([reason, rows]) => `${number(rows)} (${reason})`);
-    return `Added ${count(result.new, "post")} and ${count(result.new_edges, "edge")}.${skipped.length ? ` Skipped ${skipped.join(", ")}.` : ""}`;
+    const skipped = Object.entries(result.skipped).map(([why, rows]) => ` Skipped ${number(rows)}: ${why}.`);
+    return [`Added ${count(result.new, "post")} and ${count(result.new_edges, "edge")}.`, skipped];
   }
   if (kind === "infer")
     return result.counts

@@ -1,6 +1,6 @@
 // Builds the page from nodes. Strings only ever become text nodes, so users' text stays text.
 
-const nodes = (children) => children.flat(Infinity).filter((child) => child || child === 0);
+const nodes = (children) => children.flat(Infinity).filter(Boolean);
 
 /** `spec` is a tag with classes, as in "p.note". An object may come first, to set properties. */
 export function el(spec, ...children) {
@@ -27,9 +27,9 @@ export function card(title, about, ...children) {
 }
 
 /** A choice among `options`, an object of labels by value. */
-export function choice(options, value, onchange) {
+export function choice(options, value, onchange, properties) {
   const list = Object.entries(options).map(([value, label]) => el("option", { value }, label));
-  const select = el("select", { onchange: () => onchange(select.value) }, list);
+  const select = el("select", { onchange: () => onchange?.(select.value), ...properties }, list);
   select.value = value;
   return select;
 }

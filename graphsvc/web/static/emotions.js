@@ -5,6 +5,8 @@ import { capital, percent } from "format";
 
 export const EMOTIONS = ["anger", "disgust", "fear", "joy", "sadness", "surprise"];
 export const NAMES = Object.fromEntries(EMOTIONS.map((emotion) => [emotion, capital(emotion)]));
+/** The share from which an emotion counts as shown, as for a State's dominant emotion. */
+export const SHOWN = 0.2;
 
 const styles = getComputedStyle(document.documentElement);
 

@@ -74,13 +74,13 @@ function sections(row) {
         table(["Distance", ">Pairs", ">Similarity", ">Range of chance"], hops),
       ),
     row.spreads && [
-      ranking("Most influential", row.influential, row),
-      ranking("Most susceptible", row.susceptible, row),
+      ranking("Most influential", "The effect on all their readers, summed.", row.influential, row),
+      ranking("Most susceptible", "The effect of their ties on them.", row.susceptible, row),
     ],
   ];
 }
 
-function ranking(title, users, { effect }) {
+function ranking(title, about, users, { effect }) {
   const rows = users
     .filter((user) => user.effect > effect + 0.01)
     .slice(0, 5)
@@ -88,7 +88,7 @@ function ranking(title, users, { effect }) {
   if (!rows.length) return section(title, "Nobody stands out from the rest.");
   return section(
     title,
-    "Shrunk towards the common effect, so that small samples do not lead.",
+    `${about} Shrunk, so that small samples do not lead.`,
     table(["User", ">States", ">Effect"], rows),
   );
 }

@@ -41,7 +41,7 @@ export function networkView({ summary, findings }) {
       caption,
       burst ? burstSentence(burst) : shown.step !== null && "Slide to the far left for the whole period.",
     );
-    fill(legend, key(shown.colouring));
+    fill(legend, key(shown.colouring), shown.level === "communities" && note("Size and number: authors"));
     fill(panel, details(network, level.nodes[shown.node], moods.get(shown.node), usual, time.value));
     drawing.redraw();
   }
@@ -71,7 +71,7 @@ export function networkView({ summary, findings }) {
   const player = button("Play", play);
   const drawing = chart(
     "The network",
-    "min(520px, 85vw)",
+    "min(520px, 70vw)",
     (width, height) =>
       circles(
         network[shown.level],
@@ -83,9 +83,13 @@ export function networkView({ summary, findings }) {
       ),
     (point) => update({ node: point.pointIndex }),
   );
+  const grouped = network.communities.nodes.reduce((sum, node) => sum + node.members, 0);
   const levels = {
     people: isLarge ? `The ${network.people.nodes.length} best connected` : "People",
-    communities: "Communities",
+    communities:
+      grouped < network.writers
+        ? `The ${network.communities.nodes.length} largest communities`
+        : "Communities",
   };
   const controls = el(
     "div.controls",

@@ -1,10 +1,10 @@
 // The headline findings, and how much of the data they rest on.
 
-import { axis, chart } from "chart";
 import { bar, card, el, heading, note } from "dom";
-import { chip, colour, EMOTIONS, tint } from "emotions";
-import { capital, count, days, listed, number, percent, span, wallTime } from "format";
-import { address, burstSentence, link, wordList } from "parts";
+import { chip, colour, EMOTIONS } from "emotions";
+import { capital, count, days, listed, number, percent, span } from "format";
+import { address, burstSentence, link, userLink, wordList } from "parts";
+import { sparkline } from "sparkline";
 
 const LEFT_OUT = {
   repost: "reposts, which count as ties",
@@ -17,7 +17,11 @@ export function overview({ summary, findings }) {
   const { timeline } = summary;
   const period = days(summary.first_post, summary.last_post);
   return [
-    heading(title(summary, findings), `${count(summary.posts, "post")}, ${period}.`),
+    heading(
+      title(summary, findings),
+      `${count(summary.posts, "post")}, ${period}.`,
+      summary.generated && " This network is generated: nobody in it is real.",
+    ),
     el(
       "div.tiles",
       EMOTIONS.map((emotion) => tile(emotion, timeline, findings)),
@@ -35,6 +39,7 @@ function title({ timeline }, findings) {
     : "No post shows an emotion";
   const spreading = findings?.contagion.emotions.filter((row) => row.spreads).map((row) => row.emotion) ?? [];
   if (!spreading.length) return common;
+  if (spreading.join() === first) return `${common}, and it appears to spread`;
   return `${common}, and ${listed(spreading)} ${spreading.length > 1 ? "appear" : "appears"} to spread`;
 }
 
@@ -57,9 +62,17 @@ function headlines({ timeline, topics }, findings) {
   }
   if (!findings.bursts.found)
     items.push(item(link("Bursts", "time"), "No emotion clearly left its baseline at any time."));
+  const leaders = ["anger", "joy"]
+    .map((emotion) => [emotion, findings.ranked[emotion]?.[0]])
+    .filter(([, user]) => user?.share > 0);
+  const leads = ([emotion, user]) => [
+    userLink(user),
+    ` stands out for ${emotion} (${percent(user.share)} in ${count(user.posts, "post")}). `,
+  ];
+  if (leaders.length) items.push(item(link("People", "people"), leaders.map(leads)));
   const [angriest] = topics?.above.anger ?? [];
   if (angriest) {
-    const sentence = `The angriest topic is ${percent(angriest.anger)} anger, over ${count(angriest.posts, "post")}. `;
+    const sentence = `The angriest topic is ${percent(angriest.anger)} anger in ${count(angriest.posts, "post")}. `;
     items.push(item(link("Topics", "topics"), sentence, wordList(angriest.words.slice(0, 5))));
   }
   return el("dl.findings", items);
@@ -83,7 +96,7 @@ function usable(summary, findings) {
     "How much of the data was usable",
     null,
     part(
-      "Posts with emotions",
+      "Usable posts",
       used,
       summary.posts,
       `${number(used)} of ${number(summary.posts)}.`,
@@ -109,24 +122,6 @@ function usable(summary, findings) {
 }
 
 function tile(emotion, { points, usual }, findings) {
-  const y = points.map((point) => point[emotion]);
-  const line = { x: points.map((point) => wallTime(point.start)), y, hoverinfo: "skip", fill: "tozeroy" };
-  const figure = () => ({
-    data: [
-      {
-        ...line,
-        mode: y.length > 1 ? "lines" : "markers",
-        marker: { color: colour(emotion) },
-        line: { color: colour(emotion), width: 1.5 },
-        fillcolor: tint(emotion, 0.12),
-      },
-    ],
-    layout: {
-      xaxis: axis({ visible: false }),
-      yaxis: axis({ visible: false, rangemode: "tozero" }),
-      margin: { t: 2, r: 0, b: 0, l: 0 },
-    },
-  });
   const verdict = findings?.contagion.emotions.find((row) => row.emotion === emotion);
   const words = {
     true: "Appears to spread",
@@ -138,7 +133,7 @@ function tile(emotion, { points, usual }, findings) {
     { href: address("time", { emotion }) },
     chip(emotion),
     el("strong", percent(usual[emotion])),
-    chart(`${emotion} over time`, 56, figure),
+    sparkline(emotion, points, usual[emotion]),
     verdict && el(verdict.spreads ? "p.note.strong" : "p.note", words[verdict.spreads]),
   );
 }

@@ -1,6 +1,6 @@
 // How the shares of a node in the network become its colour.
 
-import { colour, EMOTIONS, largest, NAMES, sharesOf, tint } from "emotions";
+import { colour, EMOTIONS, largest, NAMES, sharesOf, SHOWN, tint } from "emotions";
 import { percent } from "format";
 
 export const COLOURINGS = {
@@ -10,7 +10,6 @@ export const COLOURINGS = {
 };
 
 const DOUBT = 2; // posts of the usual kind that are added to a node's own
-const STRONG = 0.2; // as for a State's dominant emotion
 const UNUSUAL = { people: 0.15, communities: 0.05 };
 
 /** A row's posts and shares, and the shares pulled towards the usual ones where posts are few. */
@@ -29,7 +28,7 @@ export function paint(colouring, usual, level) {
     const excess = (e) => (shrunk(e) - usual[e]) / Math.sqrt(usual[e] * (1 - usual[e]) + 0.01);
     const value = colouring === "strongest" ? shrunk : excess;
     const emotion = largest(value);
-    return [emotion, Number(value(emotion) >= (colouring === "strongest" ? STRONG : UNUSUAL[level]))];
+    return [emotion, Number(value(emotion) >= (colouring === "strongest" ? SHOWN : UNUSUAL[level]))];
   }
   return {
     fill(mood) {

@@ -11,7 +11,7 @@ export function peopleView({ summary, findings }, query) {
   const name = query.get("user");
   if (name) {
     const page = el("div.stack");
-    load(page, async () => userPage(await source.user(name), summary.timeline.usual));
+    load(page, async () => userPage(await source.user(name), summary));
     return [page, search(findings)];
   }
   const lead =

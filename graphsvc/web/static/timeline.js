@@ -1,12 +1,12 @@
 // Emotions over time, their bursts, and the posts behind a point.
 
-import { chart, cursor, zoomable } from "chart";
+import { chart } from "chart";
 import { button, card, choice, el, fill, heading, load, note } from "dom";
-import { colour, dot, EMOTIONS, NAMES } from "emotions";
-import { count, oneSpan, percent, period, wallTime } from "format";
+import { dot, EMOTIONS, NAMES } from "emotions";
+import { count, oneSpan, percent, period } from "format";
 import { burstSentence, postList, wordList } from "parts";
 import { source } from "source";
-import { stripOf, strips } from "strips";
+import { strips } from "strips";
 
 export function timeView({ summary: { timeline }, findings }, query) {
   const { points, usual } = timeline;
@@ -17,6 +17,7 @@ export function timeView({ summary: { timeline }, findings }, query) {
       points.findLastIndex((point) => new Date(point.start) <= new Date(time)),
     );
   const burstAt = (emotion, index) => bursts.find((b) => b.emotion === emotion && indexAt(b.peak) === index);
+  const peaks = bursts.map((burst) => ({ emotion: burst.emotion, index: indexAt(burst.peak) }));
   const panel = el("section.card.panel");
   let chosen;
 
@@ -29,10 +30,7 @@ export function timeView({ summary: { timeline }, findings }, query) {
         { disabled: !points[index + by] },
       );
     const posts = el("div");
-    const emotions = Object.assign(
-      choice(NAMES, emotion, (other) => choose(other, index)),
-      { ariaLabel: "Emotion" },
-    );
+    const emotions = choice(NAMES, emotion, (other) => choose(other, index), { ariaLabel: "Emotion" });
     const share = `${count(point.posts, "post")}. The share of ${emotion} was ${percent(point[emotion])}, and is usually ${percent(usual[emotion])}.`;
     fill(
       panel,
@@ -56,8 +54,8 @@ export function timeView({ summary: { timeline }, findings }, query) {
   const drawing = chart(
     "The share of each emotion over time",
     660,
-    () => figure(points, bursts, indexAt, chosen),
-    (point) => reveal(point.data.meta, point.customdata),
+    () => strips(points, peaks, chosen),
+    (point) => reveal(point.data.meta ?? chosen.emotion, point.customdata),
   );
 
   const emotion = EMOTIONS.find((e) => e === query.get("emotion")) ?? bursts[0]?.emotion ?? "anger";
@@ -74,52 +72,10 @@ export function timeView({ summary: { timeline }, findings }, query) {
 
 /** The point that stands out most, allowing for how few wrote in it. */
 function peak(points, emotion, usual) {
-  const scores = points.map((point) => (point[emotion] - usual) * Math.sqrt(point.states));
-  return scores.indexOf(Math.max(...scores));
-}
-
-function figure(points, bursts, indexAt, chosen) {
-  // Silence is not calm: a null between two points breaks the line.
-  const order = points.flatMap((point, i) => (i && points[i - 1].step + 1 < point.step ? [null, i] : [i]));
-  const column = (value) => order.map((i) => (i === null ? null : value(points[i], i)));
-  const isAlone = (point, i) =>
-    points[i - 1]?.step !== point.step - 1 && points[i + 1]?.step !== point.step + 1;
-  const periods = points.map(period);
-  const { data, layout } = strips(
-    column((point) => point.start),
-    (emotion) => ({
-      y: column((point) => point[emotion]),
-      text: column(
-        (point, i) =>
-          `<b>${NAMES[emotion]} ${percent(point[emotion])}</b><br>${periods[i]}<br>${count(point.posts, "post")}`,
-      ),
-      customdata: order,
-      mode: "lines+markers",
-      cliponaxis: false,
-      line: { color: colour(emotion), width: 1.8 },
-      marker: {
-        color: colour(emotion),
-        opacity: 1,
-        line: { width: 0 },
-        size: column((point, i) =>
-          emotion === chosen.emotion && i === chosen.index ? 8 : isAlone(point, i) ? 5 : 0,
-        ),
-      },
-    }),
+  const scores = points.map(
+    (point) => ((point[emotion] - usual) * point.states) / Math.sqrt(point.states + 20),
   );
-  for (const emotion of EMOTIONS) {
-    const peaks = bursts
-      .filter((burst) => burst.emotion === emotion)
-      .map((burst) => points[indexAt(burst.peak)]);
-    data.push({
-      x: peaks.map((point) => wallTime(point.start)),
-      y: peaks.map((point) => point[emotion]),
-      ...{ yaxis: stripOf(emotion), mode: "markers", hoverinfo: "skip", cliponaxis: false },
-      marker: { symbol: "circle-open", size: 14, color: colour("ink"), line: { width: 1.3 } },
-    });
-  }
-  layout.shapes.push(cursor(wallTime(points[chosen.index].start)));
-  return { data, layout: { ...layout, hoverdistance: 40, ...zoomable() } };
+  return scores.indexOf(Math.max(...scores));
 }
 
 function burstList({ found, bursts }, onclick) {

@@ -3,7 +3,7 @@
 import { follow, post } from "api";
 import { progressOf } from "data";
 import { bar, button, card, choice, code, el, empty, field, fill, heading, load, note } from "dom";
-import { chip, colour, EMOTIONS, NAMES } from "emotions";
+import { chip, colour, EMOTIONS, NAMES, SHOWN } from "emotions";
 import { count, number, percent } from "format";
 import { postList, wordList } from "parts";
 import { report, source } from "source";
@@ -16,7 +16,6 @@ const TITLES = {
   disgust: "What disgusts people",
   surprise: "What surprises people",
 };
-const SHOWN = 0.2; // the share at which a page shows an emotion
 
 export function topicsView(graph) {
   const { topics, pages, timeline } = graph.summary;

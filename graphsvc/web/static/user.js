@@ -1,7 +1,7 @@
 // One user's page.
 
 import { chart, cursor, shareAxis, timeAxis, zoomable } from "chart";
-import { card, el, heading, load, note, table } from "dom";
+import { card, el, fill, heading, load, note, table } from "dom";
 import { chip, colour, EMOTIONS, largest, NAMES, sharesOf } from "emotions";
 import { count, number, percent, span, wallTime, when } from "format";
 import { postList, userLink } from "parts";
@@ -9,25 +9,42 @@ import { reasons } from "reasons";
 import { shareBars } from "shares";
 import { report, source } from "source";
 
-export function userPage(page, usual) {
+export function userPage(page, { timeline, run }) {
   const name = el("bdi", page.handle);
   const tied = `tied to ${count(page.tied, "user")}`;
   if (!page.written) return [heading(name, `No usable posts of their own, and ${tied}.`), neighbours(page)];
 
   const points = page.timeline.map((row) => ({
     start: new Date(1000 * row[0]).toISOString(),
-    posts: row[1],
+    first: new Date(1000 * (row[0] + row[1])).toISOString(),
+    posts: row[2],
     ...sharesOf(row),
   }));
   const why = el("div");
   let chosen;
   function explain(point) {
     chosen = point;
-    load(why, async () => reasons(await source.reasons(page.user, point.start)));
+    if (run.method === "factor-graph")
+      load(why, async () => reasons(await source.reasons(page.user, point.first)));
+    else
+      fill(
+        why,
+        note(
+          `These emotions were inferred by ${run.method}, and only the factor graph can explain its results.`,
+        ),
+      );
     drawing.redraw();
   }
+  const [{ start, end }] = timeline.points;
+  const step = ((new Date(end) - new Date(start)) / timeline.width) * page.width;
+  // With room on both sides, so that a short history does not fill the chart.
+  const margin = step * Math.max(1, 8 - points.length);
+  const range = [new Date(points[0].start) - margin, +new Date(points.at(-1).start) + margin];
   const bars = (emotion) => ({
-    ...{ type: "bar", hoverinfo: "text", marker: { color: colour(emotion) } },
+    type: "bar",
+    width: 0.8 * step,
+    hoverinfo: "text",
+    marker: { color: colour(emotion) },
     x: points.map((point) => wallTime(point.start)),
     y: points.map((point) => point[emotion]),
     hovertext: points.map(
@@ -39,7 +56,7 @@ export function userPage(page, usual) {
     data: EMOTIONS.map(bars),
     layout: {
       barmode: "stack",
-      xaxis: timeAxis(),
+      xaxis: timeAxis({ range: range.map(wallTime) }),
       yaxis: shareAxis(),
       shapes: [cursor(wallTime(chosen.start))],
       ...zoomable(),
@@ -53,30 +70,23 @@ export function userPage(page, usual) {
   );
   explain(points.at(-1));
 
+  const legend = EMOTIONS.map((emotion) => chip(emotion));
   const most = largest((emotion) => page[emotion]);
   const lead = page[most] ? ` Their posts show ${most} most (${percent(page[most])}).` : "";
-  const about = `Each emotion's share of their posts, by ${span(page.width)}.${report ? "" : " Click a bar to see why."}`;
+  const about = `Each emotion's share of their posts, per ${span(page.width)}. A post can show several.${report ? "" : " Click a bar to see why."}`;
   return [
     heading(name, `${count(page.written, "post")}, and ${tied}.${lead}`),
     el(
       "div.columns",
       el(
         "div.stack",
-        card(
-          "Timeline",
-          about,
-          drawing,
-          el(
-            "div.legend",
-            EMOTIONS.map((emotion) => chip(emotion)),
-          ),
-        ),
+        card("Timeline", about, drawing, el("div.legend", legend)),
         card("Why the model thinks so", null, why),
         neighbours(page),
       ),
       el(
         "div.stack",
-        card("Over the whole period", null, shareBars(page, usual)),
+        card("Over the whole period", null, shareBars(page, timeline.usual)),
         card("Latest posts", null, postList(page.posts)),
       ),
     ),
@@ -92,7 +102,11 @@ function neighbours(page) {
     number(other.in),
     other.score === null ? note("No posts") : chip(other.emotion, other.score),
   ];
-  const about = `The closest ${page.neighbours.length} of ${number(page.tied)}, by follows, reposts, mentions and replies.`;
+  const some =
+    page.neighbours.length < page.tied
+      ? `The closest ${page.neighbours.length} of ${number(page.tied)}. `
+      : "";
+  const about = `${some}The numbers count follows, reposts, mentions and replies.`;
   return card(
     "Neighbours",
     about,
