@@ -25,6 +25,11 @@ MIXED = posts(
 )
 
 
+def assert_same_states(graph, before):
+    """A run that stops may leave word that the next must be a full one, and nothing else."""
+    assert_same({**content(graph), "Change": before["Change"]}, before)
+
+
 def test_summaries_match_a_loop_over_posts():
     rng = np.random.default_rng(0)
     choices = [None, None, ["anger"], ["neutral"], ["joy", "anger"], ["shame"]]
@@ -105,7 +110,7 @@ def test_a_failed_run_is_recorded_and_leaves_the_states(graph):
 
     with pytest.raises(RuntimeError):
         graph.infer("1h", progress=fail)
-    assert_same(content(graph), before)
+    assert_same_states(graph, before)
     last = graph.status()["last_run"]
     assert (last["status"], last["error"]) == ("failed", "stopped on purpose")
 
@@ -124,7 +129,7 @@ def test_states_of_a_new_interval_stay_hidden_until_all_are_there(graph, monkeyp
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(Neo4jWriter, "put_states", die_halfway)
         graph.infer("1h")
-    assert_same(content(graph), before)
+    assert_same_states(graph, before)
     assert graph.status()["last_run"]["status"] == "unfinished"
     graph.infer()
     assert_same(content(graph), before)
