@@ -3,6 +3,7 @@
     python benchmarks/api.py --db FOLDER     # an analysed embedded graph; a copy of it is served
     python benchmarks/api.py --users 2000    # or a generated one, with 48 posts a user
 
+Run `graphsvc infer` on the folder first, or the run may have every post to score again.
 Each request is for a random user, and this route keeps no cache.
 """
 
@@ -34,6 +35,7 @@ from graphsvc.pipeline.queries import named_queries
 from graphsvc.sample import generate
 from graphsvc.store.embedded_folder import Folder
 from graphsvc.store.embedded_session import open_database
+from graphsvc.store.statements import statement
 
 TOKEN = secrets.token_hex(16)
 CLIENTS = 8
@@ -113,13 +115,11 @@ def crowd(connect: Callable[[], Client], users: list[str], wait: Callable[[], An
     )
 
 
-def bare_query(folder: Path) -> Callable[[str], Any]:
-    """The route's Cypher on LadybugDB itself, with one connection and its plan kept."""
+def bare_query(folder: Path, cypher: str, **params: Any) -> Callable[[str], Any]:
+    """On LadybugDB itself, with one connection and its plan kept."""
     files = Folder(folder)
-    connection = ladybug.Connection(open_database(files.file(files.published()[1]), read_only=True))
-    cypher = named_queries()["user_timeline"].cypher
-    period = {"since": datetime(1900, 1, 1), "until": datetime(9999, 1, 1)}
-    return lambda user: connection.execute(cypher, {**period, "user": user}).get_all()
+    connection: Any = ladybug.Connection(open_database(files.file(files.published()[1]), read_only=True))
+    return lambda user: connection.execute(cypher, {**params, "user": user}).get_all()
 
 
 def run_job(client: Client, most_seconds: float) -> None:
@@ -137,17 +137,26 @@ def measure(folder: Path, requests: int, seconds: float, run_seconds: float) -> 
         users = graph.query("MATCH (s:State) RETURN DISTINCT s.user AS user ORDER BY user")["user"].to_list()
         print("{posts:,} posts, {states:,} states".format(**graph.status()))
     chosen = random.Random(0).choices(users, k=requests)
-    rows = {"bare store query": alone(bare_query(folder), chosen, psutil.Process())}
+    named, period = (
+        named_queries()["user_timeline"].cypher,
+        {"since": datetime(1900, 1, 1), "until": datetime(9999, 1, 1)},
+    )
+    queries = {
+        "bare user_timeline": bare_query(folder, named, **period),
+        "the same, unsorted and unfiltered": bare_query(folder, statement("lookups.user_states", "ladybug")),
+    }
+    rows = {name: alone(ask, chosen, psutil.Process()) for name, ask in queries.items()}
     with started("-c", EMPTY_SERVER) as (process, connect), closing(connect()) as client:
         rows["empty Flask route"] = alone(lambda _: client.ask("/"), chosen, process)
     serve = "-m", "graphsvc", "serve", "--db", str(folder), "--port", "0"
     with started(*serve) as (process, connect), closing(connect()) as client:
         assert client.emotions(chosen[0])
-        floor = np.sum(list(rows.values()), axis=0)
         rows["a user's emotions"] = served = alone(client.emotions, chosen, process)
         for name, (wall, cpu) in rows.items():
-            print(f"{name:20} median {wall:.2f} ms, CPU {cpu:.2f} ms")
-        print("Against the sum of the first two: {:.2f}x in time, {:.2f}x in CPU".format(*served / floor))
+            print(f"{name:34} median {wall:.2f} ms, CPU {cpu:.2f} ms")
+        for name in queries:
+            wall, cpu = served / np.add(rows[name], rows["empty Flask route"])
+            print(f"Against {name}, plus the empty route: {wall:.2f}x in time, {cpu:.2f}x in CPU")
         print(f"{CLIENTS} clients:", crowd(connect, users, lambda: time.sleep(seconds)))
         if run_seconds:
             # Clients that never paused would take the cores from the run, which has a lower priority.

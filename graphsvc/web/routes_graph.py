@@ -1,5 +1,6 @@
 """Routes that read the graph: users, the network, runs and queries."""
 
+from operator import itemgetter
 from typing import Any
 
 from flask import Response
@@ -85,12 +86,17 @@ def posts(query: Ranking) -> Json:
 @routes.add("GET /users/<path:user>/emotions", shapes.States)
 def user_emotions(user: str, query: Series) -> Json:
     """A user's States in order of time. `user` is an id or a handle."""
-    period = {"since": query.since, "until": query.until}
-    states = service().user_states.rows(user=user, **period)
+    states = _states(user, query)
     if not states:
         with service().store.reading() as reader:
-            states = service().user_states.rows(user=reader.find_user(user), **period)
+            states = _states(reader.find_user(user), query)
     return query.page(states)
+
+
+def _states(user: str, period: Period) -> list[Json]:
+    if period.model_fields_set & {"since", "until"}:
+        return service().states_between.rows(user=user, since=period.since, until=period.until)
+    return sorted(service().all_states.rows(user=user), key=itemgetter("start"))
 
 
 @routes.add("GET /users/<path:user>/explanation", shapes.Explanation)

@@ -16,6 +16,7 @@ from graphsvc.pipeline.runs import last_run
 from graphsvc.store import Store
 from graphsvc.store.embedded_folder import Folder
 from graphsvc.store.lookup import Lookup
+from graphsvc.store.statements import statement
 from graphsvc.web import limits
 from graphsvc.web.job_queue import JobQueue
 from graphsvc.web.sandbox import Sandbox
@@ -36,7 +37,8 @@ class Service:
     def __init__(self, store: Store, jobs: JobQueue, allowed: limits.Limits) -> None:
         self.store, self.jobs, self.limits = store, jobs, allowed
         self.sandbox = Sandbox(store, allowed)
-        self.user_states = Lookup(store, named_queries()["user_timeline"].cypher)
+        self.all_states = Lookup(store, statement("lookups.user_states", store.kind))
+        self.states_between = Lookup(store, named_queries()["user_timeline"].cypher)
         self._files = Folder(store.folder)
         self._slow = threading.Semaphore(limits.SLOW_REQUESTS)
         self._scans = threading.Semaphore(limits.SCANS)
@@ -54,7 +56,8 @@ class Service:
         with self._switch:
             if version != self._version:
                 self._version, self._cache = version, {}
-                self.user_states.release()
+                self.all_states.release()
+                self.states_between.release()
 
     def _catch_up(self) -> None:
         if self.store.kind == "embedded":
