@@ -99,14 +99,15 @@ def load_classifier(name: str) -> Classifier:
 
 def _languages(folder: Path) -> list[str]:
     """From the front matter of its model card. A model that names none is given every post."""
-    import yaml
-
     readme = folder / "README.md"
     text = readme.read_text(encoding="utf-8", errors="replace") if readme.is_file() else ""
     front = re.match(r"---\n(.*?)\n---", text, re.DOTALL)
+    if not front:
+        return []
+    yaml = import_extra("yaml", "hub")
     try:
         # BaseLoader gives only strings, so Norwegian's `no` does not become False.
-        named = yaml.load(front[1], yaml.BaseLoader).get("language", []) if front else []
+        named = yaml.load(front[1], yaml.BaseLoader).get("language", [])
     except (yaml.YAMLError, AttributeError) as error:
         raise InputError(f"The front matter of {readme} cannot be read: {error}") from error
     listed = [named] if isinstance(named, str) else named

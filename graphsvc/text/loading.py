@@ -44,7 +44,7 @@ def load_model(name: str | os.PathLike[str] = "default") -> TextModel:
 
 @cache
 def _shipped(name: str) -> TextModel:
-    return _saved(WEIGHTS_FOLDER / "fast")
+    return _saved(WEIGHTS_FOLDER / name)
 
 
 def _saved(folder: Path) -> TextModel:

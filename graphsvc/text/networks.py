@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from graphsvc.errors import InputError
+from graphsvc.text.loading import load_model
 from graphsvc.text.model import POLARITY, Card, TextModel
 from graphsvc.text.tokens import words
 
@@ -94,6 +95,14 @@ class Encoder(Network):
 
     vocabulary_file = "tokenizer.json"
 
+    def outputs(self, texts: pl.Series, threads: int = 1) -> np.ndarray:
+        """The fast model errs differently and costs next to nothing, so the default model mixes it in."""
+        whole = super().outputs(texts, threads)
+        if share := self.card.settings.get("fast_share"):
+            scores = whole[:, : POLARITY + 1]
+            scores += share * (load_model("fast").predict(texts, threads) - scores)
+        return whole
+
     @cached_property
     def tokenizer(self) -> Any:
         import tokenizers
@@ -138,6 +147,7 @@ class Convolution(Network):
     """A small convolutional network over whole words. It computes in floats, so it can take batches."""
 
     vocabulary_file = "words.txt"
+    window = 40  # it sums over words, and overshoots on texts longer than those that it learned from
 
     @cached_property
     def known(self) -> pl.Enum:

@@ -15,6 +15,8 @@ from graphsvc.vocabulary import EMOTIONS
 
 FEWEST_POSTS = 20
 HELD_OUT_FOLDS = 5
+POLARITY_ONLY = ("fed", "ensemble")  # kinds whose emotions are the fast model's
+UNREAD = 0.2  # the largest share of its own training posts that a model may skip as foreign
 
 
 @dataclass(frozen=True)
@@ -58,12 +60,25 @@ def train(
     progress("training", 2, 3)
     model = fitter.train(posts, options)
     scores, polarity_r = assess(measured or model, test)
-    return Trained(model, len(posts), len(test), scores, polarity_r, _warnings(posts, model))
+    warnings = _warnings(posts, model)
+    if kind in POLARITY_ONLY:
+        scores, warnings = scores.clear(), []
+    readable = language.readable(_sample(posts)["text"], model.languages).to_numpy()
+    if model.languages == options.languages and readable.mean() < 1 - UNREAD:
+        model = fitter(replace(model.card, languages=[]), model.arrays)
+        warnings.append(
+            "The detector cannot tell these posts' language, so the model will score posts in any."
+        )
+    return Trained(model, len(posts), len(test), scores, polarity_r, warnings)
+
+
+def _sample(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts.sort("text").gather_every(len(posts) // 2000 + 1)
 
 
 def languages_of(posts: pl.DataFrame) -> tuple[str, ...]:
     """Those of at least a tenth of the posts, commonest first."""
-    sample = posts.sort("text").gather_every(len(posts) // 2000 + 1)
+    sample = _sample(posts)
     found = language.detect(sample["text"])
     if "lang" in sample.columns:
         found = language.codes(sample["lang"]).fill_null(found)

@@ -112,7 +112,12 @@ def command(
             f"Trained on {trained.posts:,} posts ({', '.join(model.languages)}). "
             f"Scores on {trained.held_out:,} held-out posts:\n"
         )
-    print_table(trained.scores, form)
+    if form or len(trained.scores):
+        print_table(trained.scores, form)
+    else:
+        click.echo(
+            "For accuracy by class, run: graphsvc evaluate --task text FILE --target intensity|polarity"
+        )
     if form is None:
         if trained.polarity_r is not None:
             click.echo(f"\nPolarity: Pearson r = {trained.polarity_r:.3f}")
