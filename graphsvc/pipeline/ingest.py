@@ -2,10 +2,11 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from graphsvc import readers
 from graphsvc.errors import InputError
 from graphsvc.pipeline import ingest_edges, ingest_posts, ingest_users, tombstones
 from graphsvc.pipeline.report_file import remove_report
-from graphsvc.pipeline.spool import Spool
+from graphsvc.pipeline.spool import Spool, Tables
 from graphsvc.plain import csv_text, flat
 from graphsvc.progress import Progress, silent
 from graphsvc.readers.batch import POSTS
@@ -65,28 +66,40 @@ def ingest(
                 spool.add(batch)
                 withheld.append(batch.withheld)
                 progress("reading", spool.rows["posts"] or spool.rows["edges"], None)
-        heads = ingest_posts.read_heads(spool)
-        read = _count_posts(pl.concat([heads.select("id", "user", "kind"), *withheld]))
+        read = _count_posts(chain(spool.pieces("posts"), withheld))
+        given = ingest_edges.types_given_by_files(spool)
+        written: Counter[str] = Counter()
+        refused = []
         with store.writing(wait) as writer:
-            written, refused = _write(writer, spool, heads, strict, progress)
+            # The order of loading does not matter, so each round is an ingest of its own. A strict one must
+            # compare all its ids before it writes.
+            for tables in [spool] if strict else spool.rounds:
+                counts, rows = _write(writer, tables, given, strict, progress)
+                written.update(counts)
+                refused.append(rows)
             if written["updated"] or written["deleted"]:
                 remove_report(store)
-            skipped, saved = _report_skipped(store, spool, refused)
+            skipped, saved = _report_skipped(store, spool, pl.concat(refused))
         return Ingested(**read, edges=spool.rows["edges"], **written, skipped=skipped, skipped_file=saved)
 
 
-def _count_posts(posts: pl.DataFrame) -> dict[str, int]:
-    return posts.select(
+def _count_posts(pieces: Iterable[pl.DataFrame]) -> dict[str, int]:
+    """Counts 64-bit hashes, as all the ids may not fit in memory."""
+    user = pl.when(pl.col("user").is_not_null()).then(pl.col("user").hash())
+    hashes = (piece.select(pl.col("id").hash(), user, repost=pl.col("kind") == "repost") for piece in pieces)
+    counts = pl.concat(hashes).select(
         posts=pl.col("id").n_unique(),
-        reposts=pl.col("id").filter(pl.col("kind") == "repost").n_unique(),
+        reposts=pl.col("id").filter("repost").n_unique(),
         authors=pl.col("user").drop_nulls().n_unique(),
-    ).row(0, named=True)
+    )
+    return counts.row(0, named=True)
 
 
 def _write(
-    writer: Writer, spool: Spool, heads: pl.DataFrame, strict: bool, progress: Progress
+    writer: Writer, spool: Tables, given: pl.DataFrame, strict: bool, progress: Progress
 ) -> tuple[dict[str, int], pl.DataFrame]:
     """Posts go last: until a post is stored it counts as new, so a second try still makes its edges."""
+    heads = ingest_posts.read_heads(spool)
     deleted = spool.distinct("deleted", "id")["id"]
     forgotten = ingest_users.forgotten_people(writer, spool)
     shown = _reposts_of(spool, forgotten)
@@ -103,7 +116,7 @@ def _write(
 
     tombstones.bury_posts(writer, pl.concat([deleted, shown]))
     users = ingest_users.write_users(writer, spool, forgotten)
-    edges, placeholders = ingest_edges.write_edges(writer, spool, plan.new, forgotten, progress)
+    edges, placeholders = ingest_edges.write_edges(writer, spool, plan.new, given, forgotten, progress)
     removed = ingest_posts.remove_posts(writer, deleted)
     ingest_posts.write_posts(writer, spool, plan, progress)
     counts = {
@@ -117,7 +130,7 @@ def _write(
     return counts, pl.concat([plan.refused, omitted])
 
 
-def _reposts_of(spool: Spool, people: pl.Series) -> pl.Series:
+def _reposts_of(spool: Tables, people: pl.Series) -> pl.Series:
     """A repost holds the original author's text."""
     if people.is_empty():
         return people
@@ -125,7 +138,7 @@ def _reposts_of(spool: Spool, people: pl.Series) -> pl.Series:
     return spool.distinct("edges", pl.col("post_id").filter(theirs))["post_id"].drop_nulls()
 
 
-def _described(spool: Spool, refused: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def _described(spool: Tables, refused: pl.DataFrame) -> Iterator[pl.DataFrame]:
     """Posts that were refused as faults, in the form of skipped rows."""
     faults = refused.filter("fault")
     for piece in spool.pieces("posts"):
@@ -136,7 +149,7 @@ def _described(spool: Spool, refused: pl.DataFrame) -> Iterator[pl.DataFrame]:
             return
 
 
-def _file_name(spool: Spool) -> pl.Expr:
+def _file_name(spool: Tables) -> pl.Expr:
     return pl.lit(pl.Series(spool.files, dtype=pl.String)).gather(pl.col("file")).alias("name")
 
 
@@ -147,7 +160,7 @@ def _refuse_faults(skipped: pl.DataFrame) -> None:
         )
 
 
-def _report_skipped(store: Store, spool: Spool, refused: pl.DataFrame) -> tuple[dict[str, int], str | None]:
+def _report_skipped(store: Store, spool: Tables, refused: pl.DataFrame) -> tuple[dict[str, int], str | None]:
     """Count the skipped rows by reason, and save the bad ones."""
     counts = Counter(dict(refused["reason"].value_counts().rows()))
     path = Path(store.folder, SKIPPED_FOLDER, f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{os.getpid()}.csv")

@@ -7,7 +7,7 @@ part at a time: work out the edges that they should have, then add and remove th
 import polars as pl
 
 from graphsvc.pipeline import changes, ingest_users
-from graphsvc.pipeline.spool import Spool
+from graphsvc.pipeline.spool import Tables
 from graphsvc.pipeline.tombstones import buried_posts
 from graphsvc.progress import Progress
 from graphsvc.store import Reader, Writer
@@ -23,13 +23,20 @@ IDENTITY = [*PAIR, "post_id", MOMENT]
 
 
 def write_edges(
-    writer: Writer, spool: Spool, posts: pl.DataFrame, forgotten: pl.Series, progress: Progress
+    writer: Writer,
+    spool: Tables,
+    posts: pl.DataFrame,
+    given: pl.DataFrame,
+    forgotten: pl.Series,
+    progress: Progress,
 ) -> tuple[int, int]:
-    """`posts` are the new posts, not yet written. Returns how many edges and placeholder users are new."""
+    """`posts` are the new posts, not yet written, and `given` is from `types_given_by_files`.
+
+    Returns how many edges and placeholder users are new.
+    """
     claimed = ingest_users.claimed_placeholders(writer, spool)
     moved = writer.edges(targets=claimed)
     replies = _from_reply_to(writer, posts)
-    given = _types_given_by_files(spool, posts)
     revisited = [moved["source"], writer.edge_makers(spool.distinct("deleted", "id")["id"]), posts["user"]]
     revisit = pl.concat(revisited).unique()
     had_edges = any(writer.count(kind) for kind in ("FOLLOWS", "RETWEETED", "MENTIONED", "REPLIED_TO"))
@@ -89,12 +96,12 @@ def _from_reply_to(reader: Reader, posts: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _types_given_by_files(spool: Spool, posts: pl.DataFrame) -> pl.DataFrame:
+def types_given_by_files(spool: Tables) -> pl.DataFrame:
     """`file` and `type`, where an edge file in this input gives that type for that file's authors."""
-    post_files = spool.distinct("posts", "file")
-    sources = spool.distinct("edges", "file", "source", "type").join(post_files, on="file", how="anti")
-    authors = posts.select("file", source="user").unique()
-    return authors.join(sources.drop("file"), on="source").select("file", "type").unique()
+    edge_file = ~pl.col("file").is_in(spool.distinct("posts", "file")["file"].implode())
+    sources = spool.distinct("edges", pl.col("source", "type").filter(edge_file))
+    found = (piece.join(sources, left_on="user", right_on="source") for piece in spool.pieces("posts"))
+    return pl.concat(pairs.select("file", "type").unique() for pairs in found).unique()
 
 
 def _without_needless_derived(edges: pl.DataFrame, posts: pl.DataFrame, given: pl.DataFrame) -> pl.DataFrame:

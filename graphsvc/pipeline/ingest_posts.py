@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from graphsvc.pipeline import changes
-from graphsvc.pipeline.spool import Spool
+from graphsvc.pipeline.spool import Tables
 from graphsvc.progress import Progress
 from graphsvc.store import Reader, Writer
 
@@ -30,7 +30,7 @@ class PostPlan:
     refused: pl.DataFrame  # row, reason, fault
 
 
-def read_heads(spool: Spool) -> pl.DataFrame:
+def read_heads(spool: Tables) -> pl.DataFrame:
     return pl.concat(piece.select(*HEAD, "file", "row") for piece in spool.pieces("posts"))
 
 
@@ -85,7 +85,7 @@ def _best_versions(versions: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def write_posts(writer: Writer, spool: Spool, plan: PostPlan, progress: Progress) -> None:
+def write_posts(writer: Writer, spool: Tables, plan: PostPlan, progress: Progress) -> None:
     changes.log(writer, "post", pl.concat(part.select("user", "time") for part in (plan.new, plan.changed)))
     if plan.changed.height:
         writer.remove_results()
@@ -93,10 +93,10 @@ def write_posts(writer: Writer, spool: Spool, plan: PostPlan, progress: Progress
     new, rewritten = plan.new.select("row", "labels"), plan.changed.select("row")
     waiting: list[pl.DataFrame] = []
     done = 0
-    for piece in spool.pieces("posts"):
+    for piece in filter(len, spool.pieces("posts")):
         edits = piece.join(rewritten, on="row", how="semi").select("id", "text", "lang", "edited")
         writer.update_nodes("Post", edits.with_columns(model=pl.lit(None, pl.String)))
-        span = pl.col("row").is_between(done, done + piece.height - 1)
+        span = pl.col("row").is_between(piece["row"].min(), piece["row"].max())
         waiting.append(piece.drop("labels").join(new.filter(span), on="row", maintain_order="left"))
         done += piece.height
         if done == spool.rows["posts"] or sum(part.estimated_size("mb") for part in waiting) > 50:

@@ -6,13 +6,13 @@ whichever file, the placeholder's edges move to them.
 
 import polars as pl
 
-from graphsvc.pipeline.spool import PART_ROWS, Spool
+from graphsvc.pipeline.spool import PART_ROWS, Tables
 from graphsvc.pipeline.tombstones import HANDLE_ONLY, buried_people, bury_people
 from graphsvc.store import Reader, Writer
 from graphsvc.store.schema import TIME
 
 
-def forgotten_people(writer: Writer, spool: Spool) -> pl.Series:
+def forgotten_people(writer: Writer, spool: Tables) -> pl.Series:
     """The ids and aliases in the input that belong to someone who was forgotten."""
     if not writer.count("Tombstone"):
         return pl.Series(dtype=pl.String)
@@ -26,7 +26,7 @@ def forgotten_people(writer: Writer, spool: Spool) -> pl.Series:
     return names
 
 
-def write_users(writer: Writer, spool: Spool, forgotten: pl.Series) -> int:
+def write_users(writer: Writer, spool: Tables, forgotten: pl.Series) -> int:
     """Everyone whom the input names by id. Returns how many are new."""
     allowed = pl.col("id").is_not_null() & ~pl.col("id").is_in(forgotten.implode())
     new = 0
@@ -84,7 +84,7 @@ def resolve(reader: Reader, aliases: pl.Series) -> pl.DataFrame:
     return pl.concat([same.select(alias="id", user="id"), held.select(alias="id", user="user")])
 
 
-def claimed_placeholders(reader: Reader, spool: Spool) -> pl.Series:
+def claimed_placeholders(reader: Reader, spool: Tables) -> pl.Series:
     """Placeholders whose person is in this input."""
     aliases = spool.distinct("users", pl.col("alias").filter(pl.col("alias") != pl.col("id")))["alias"]
     return reader.nodes("User", "id", "placeholder", ids=aliases).filter("placeholder")["id"]

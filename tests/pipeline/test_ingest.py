@@ -6,7 +6,7 @@ import pytest
 
 import graphsvc
 from graphsvc.errors import InputError
-from graphsvc.pipeline import ingest_edges
+from graphsvc.pipeline import ingest_edges, spool
 from graphsvc.sample import generate
 from tests.graphs import assert_same, content, edges, posts
 
@@ -89,11 +89,14 @@ def test_a_later_file_completes_earlier_edges(graph):
     ]
 
 
-def test_edges_merged_in_parts_are_the_same(tmp_path, monkeypatch):
-    tables = generate(users=40, days=5)
+def test_an_input_taken_in_rounds_and_parts_gives_the_same_graph(tmp_path, monkeypatch):
+    many, follows = generate(users=40, days=5)
+    tables = TALK[3:], many[:100], follows, TALK[:3], many[80:], edges("bo|dee|retweet|2")
     with graphsvc.open(tmp_path / "whole") as whole, graphsvc.open(tmp_path / "parts") as parts:
         whole.ingest(*tables)
         monkeypatch.setattr(ingest_edges, "PART_ROWS", 80)
+        monkeypatch.setattr(spool, "PART_ROWS", 10)
+        monkeypatch.setattr(spool, "ROUND_ROWS", 1)
         parts.ingest(*tables)
         assert_same(content(whole), content(parts))
 
