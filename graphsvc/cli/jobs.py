@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import click
 
 from graphsvc.cli import options
+from graphsvc.cli.tables import table_options
 from graphsvc.inference.methods import FACTORS, INFERENCES, METHODS
 
 if TYPE_CHECKING:
@@ -16,18 +17,10 @@ INGEST_OPTIONS = ("strict", "mapping", "date_order", "encoding")
 ingest_options = options.together(
     click.argument("files", metavar="FILE...", nargs=-1, required=True),
     click.option("--strict", is_flag=True, help="Load nothing if any row is bad."),
-    click.option(
-        "--map",
-        "mapping",
-        multiple=True,
-        callback=options.pairs,
-        metavar="OURS=THEIRS",
-        help="Name a table's column, as in --map text=Tweet. Repeatable.",
-    ),
+    table_options,
     click.option(
         "--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read a date like 01/02/2024."
     ),
-    click.option("--encoding", help="For a file that is not Unicode, as in cp1252."),
 )
 
 infer_options = options.together(

@@ -1,4 +1,4 @@
-"""Options of the commands that read a table of texts."""
+"""Options of the commands that read users' tables."""
 
 import click
 
@@ -11,7 +11,7 @@ table_options = options.together(
         multiple=True,
         callback=options.pairs,
         metavar="OURS=THEIRS",
-        help="Name a column, as in text=body.",
+        help="Name a table's column, as in --map text=Tweet. Repeatable.",
     ),
     click.option("--encoding", help="For a file that is not Unicode, as in cp1252."),
 )

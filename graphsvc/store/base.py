@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from graphsvc.errors import BusyError, StoreError
+from graphsvc.store.lookup import Lookup
 from graphsvc.store.reader import Reader
 from graphsvc.store.schema import FORMAT
 from graphsvc.store.writer import Writer
@@ -27,6 +28,10 @@ class Store(ABC):
     @abstractmethod
     def writing(self, wait: float = WAIT_SECONDS) -> AbstractContextManager[Writer]:
         """Become the only writer, or raise BusyError. A writer that dies leaves no lock behind."""
+
+    @abstractmethod
+    def lookup(self, cypher: str) -> Lookup:
+        """Prepare a small reading statement that will run very often."""
 
     def snapshot(self) -> AbstractContextManager[Reader]:
         """A reader under which the graph does not change. It may keep writers out."""

@@ -1,6 +1,8 @@
 """Runs statements on one LadybugDB file."""
 
 import os
+from collections import deque
+from collections.abc import Callable
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -10,6 +12,7 @@ import ladybug
 import polars as pl
 
 from graphsvc.errors import QueryError, StoreError
+from graphsvc.store.lookup import Lookup, Rows
 from graphsvc.store.schema import COUNT, FLAG, LINKS, NODES, NUMBER, OWNED_BY, TEXT, TIME, WORDS, Columns
 from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
@@ -129,6 +132,33 @@ class EmbeddedSession(Session):
             raise QueryError(f"The query failed: {error}") from error
         finally:
             self._connection.set_query_timeout(0)
+
+
+class EmbeddedLookup(Lookup):
+    """Keeps its connections, as LadybugDB keeps a statement's plan with the connection."""
+
+    def __init__(self, published: Callable[[], ladybug.Database], cypher: str) -> None:
+        self._published, self._cypher = published, cypher
+        self.release()
+
+    def release(self) -> None:
+        self._kept: tuple[Any, deque[Any]] = None, deque()
+
+    def rows(self, **params: Any) -> Rows:
+        database, (known, idle) = self._published(), self._kept
+        if database is not known:
+            _, idle = self._kept = database, deque()
+        try:
+            connection = idle.pop()
+        except IndexError:
+            connection = ladybug.Connection(database, num_threads=1)
+        try:
+            with connection.execute(self._cypher, params) as result:
+                rows: Rows = result.rows_as_dict().get_all()
+        except RuntimeError as error:
+            raise StoreError(f"The embedded store failed: {error}") from error
+        idle.append(connection)
+        return rows
 
 
 def _answer(result: ladybug.QueryResult, max_rows: int | None) -> Answer:

@@ -16,7 +16,7 @@ import polars as pl
 from graphsvc.errors import StoreError
 from graphsvc.store.base import WAIT_SECONDS, Store
 from graphsvc.store.embedded_folder import LOCK, Folder
-from graphsvc.store.embedded_session import EmbeddedSession, open_database
+from graphsvc.store.embedded_session import EmbeddedLookup, EmbeddedSession, open_database
 from graphsvc.store.reader import Ids, Reader
 from graphsvc.store.schema import ENDS, LINKS, NODES
 from graphsvc.store.writer import INTERVAL, Writer
@@ -81,6 +81,9 @@ class EmbeddedStore(Store):
                 writer.publish()
             finally:
                 writer.discard()
+
+    def lookup(self, cypher: str) -> EmbeddedLookup:
+        return EmbeddedLookup(self._database, cypher)
 
     def snapshot(self) -> AbstractContextManager[Reader]:
         return self.reading()

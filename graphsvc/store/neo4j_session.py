@@ -1,7 +1,7 @@
 """Runs statements on a Neo4j server."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from datetime import UTC
 from itertools import islice
 from typing import Any
@@ -11,6 +11,7 @@ import polars as pl
 from neo4j import exceptions, graph, time
 
 from graphsvc.errors import QueryError, StoreError
+from graphsvc.store.lookup import Lookup, Rows
 from graphsvc.store.schema import LINKS, OWNED_BY, TIME, Columns
 from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
@@ -102,6 +103,21 @@ class Neo4jSession(Session):
             raise QueryError(f"The query failed: {error}") from error
         finally:
             transaction.close()
+
+
+class Neo4jLookup(Lookup):
+    def __init__(self, connect: Callable[[], AbstractContextManager[neo4j.Session]], cypher: str) -> None:
+        self._connect, self._cypher = connect, cypher
+
+    def release(self) -> None:
+        """The server has one version."""
+
+    def rows(self, **params: Any) -> Rows:
+        with self._connect() as session:
+            result = session.run(self._cypher, params)
+            names = result.keys()
+            cells = ([c.to_native() if type(c) is time.DateTime else c for c in row] for row in result)
+            return [dict(zip(names, row, strict=True)) for row in cells]
 
 
 def properties(columns: list[str]) -> str:

@@ -16,7 +16,7 @@ from neo4j import exceptions
 from graphsvc.errors import StoreError
 from graphsvc.store.base import WAIT_SECONDS, Store
 from graphsvc.store.neo4j_lease import FencedSession, Lease
-from graphsvc.store.neo4j_session import BATCH_ROWS, Neo4jSession, explained, properties
+from graphsvc.store.neo4j_session import BATCH_ROWS, Neo4jLookup, Neo4jSession, explained, properties
 from graphsvc.store.reader import EARLIEST, LATEST, Ids, Reader, keys
 from graphsvc.store.schema import COUNT, FORMAT, NODES, NUMBER, TEXT, TIME, Columns, conform
 from graphsvc.store.writer import INTERVAL, Writer
@@ -111,6 +111,9 @@ class Neo4jStore(Store):
             # Fails early if the lease is gone. In a cluster, it also makes later reads see earlier writes.
             writer.run("schema.ping")
             yield writer
+
+    def lookup(self, cypher: str) -> Neo4jLookup:
+        return Neo4jLookup(partial(self._session, neo4j.READ_ACCESS), cypher)
 
     def identity(self) -> str:
         """Tells this database from others, by whichever URL it is reached."""

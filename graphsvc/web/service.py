@@ -15,7 +15,6 @@ from graphsvc.pipeline.queries import named_queries
 from graphsvc.pipeline.runs import last_run
 from graphsvc.store import Store
 from graphsvc.store.embedded_folder import Folder
-from graphsvc.store.lookup import Lookup
 from graphsvc.store.statements import statement
 from graphsvc.web import limits
 from graphsvc.web.job_queue import JobQueue
@@ -37,8 +36,8 @@ class Service:
     def __init__(self, store: Store, jobs: JobQueue, allowed: limits.Limits) -> None:
         self.store, self.jobs, self.limits = store, jobs, allowed
         self.sandbox = Sandbox(store, allowed)
-        self.all_states = Lookup(store, statement("lookups.user_states", store.kind))
-        self.states_between = Lookup(store, named_queries()["user_timeline"].cypher)
+        self.all_states = store.lookup(statement("lookups.user_states", store.kind))
+        self.states_between = store.lookup(named_queries()["user_timeline"].cypher)
         self._files = Folder(store.folder)
         self._slow = threading.Semaphore(limits.SLOW_REQUESTS)
         self._scans = threading.Semaphore(limits.SCANS)
