@@ -8,8 +8,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from graphsvc.inference.baselines import Totals
-from graphsvc.inference.factor_graph import local_field
 from graphsvc.inference.features import FACTOR_OF, LINK_KINDS, NETWORK_FEATURES, OWN_FEATURES, Features
 from graphsvc.inference.links import state_ids
 from graphsvc.inference.model import Model
@@ -62,14 +60,6 @@ def explain_state(model: Model, features: Features, marginals: Array, row: int) 
             marginals[row].astype(float), sigmoid(field), to, other, model.tree_coupling
         )
     return Explanation(own, labels, sender, linked)
-
-
-def estimate_silent(
-    model: Model, network: StateNetwork, totals: Totals, user: Array, interval: Array
-) -> Array:
-    """Marginals (len(user), k) of users in intervals where they have no state."""
-    extended, rows = with_states(network, user, interval)
-    return sigmoid(local_field(model, model.features(extended, totals))[rows]).astype(np.float32)
 
 
 def with_states(network: StateNetwork, user: Array, interval: Array) -> tuple[StateNetwork, Array]:
