@@ -146,7 +146,8 @@ class Neo4jWriter(Writer):
         schema = {column: NODES["State"][column] for column in columns} or NODES["State"]
         # Lists drop nulls, so a value that no State has stands in for them.
         wire: Columns = {name: COUNT if dtype == TIME else dtype for name, dtype in schema.items()}
-        blank = {name: {TEXT: "", NUMBER: -1e300}.get(dtype, -(2**62)) for name, dtype in schema.items()}
+        stand_ins: dict[pl.DataType, str | float] = {TEXT: "", NUMBER: -1e300}
+        blank = {name: stand_ins.get(dtype, -(2**62)) for name, dtype in schema.items()}
         listed = ", ".join(
             f"collect(coalesce(n.{name}{'.epochMillis' * (dtype == TIME)}, $blank.{name})) AS {name}"
             for name, dtype in schema.items()
