@@ -103,7 +103,7 @@ def language_errors(data: Path, split: str) -> pl.DataFrame:
     for name, table in tables.items():
         foreign = name in (*FOREIGN, "tass")
         skipped = classify(table["text"], "fast")["skipped"].eq_missing("language")
-        wrong = ~skipped if foreign else skipped
+        wrong = (~skipped if foreign else skipped).cast(pl.Float64)
         short = wrong.filter(table["text"].str.count_matches(r"\S+") <= 4)
         percent = {"wrong_percent": (wrong * 100).mean(), "short_wrong_percent": (short * 100).mean()}
         rows.append(

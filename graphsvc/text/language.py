@@ -29,7 +29,7 @@ def readable(texts: pl.Series, languages: Sequence[str]) -> pl.Series:
     english = lists.list.eval(pl.element().is_in(_english())).list.mean() * ("en" in languages)
     doubtful = (english < PLAINLY_ENGLISH).fill_null(False)
     rows = doubtful.arg_true()
-    # A guess is not enough to drop a post that is very short, or half English, unless its script rules it out.
+    # A guess does not drop a post that is very short, or half English, unless its script rules it out.
     excused = ((lists.list.len() <= 2) | (english >= 0.5)).gather(rows)
     if list(languages) == ["en"]:
         excused &= texts.gather(rows).str.contains("[A-Za-z]")
