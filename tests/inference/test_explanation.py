@@ -52,8 +52,7 @@ def test_an_estimate_on_demand_equals_a_stored_one(solved):
     rest = network.select(~silent)
     user, interval = network.user[silent][::-1], network.interval[silent][::-1]
     extended, rows = with_states(rest, user, interval)
-    unsolved = np.where(silent[:, None], np.float32(0.5), marginals)
-    estimates = [sigmoid(explain(model, extended, unsolved, row).log_odds) for row in rows[:20]]
+    estimates = [sigmoid(explain(model, extended, marginals, row).log_odds) for row in rows[:20]]
     np.testing.assert_allclose(estimates, marginals[silent][::-1][:20], atol=1e-5)
 
 
