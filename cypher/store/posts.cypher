@@ -7,7 +7,7 @@ MATCH (u)-[:POSTED]->(n:Post) WHERE n.time >= $since AND n.time < $until
 RETURN <columns>
 
 // name: answers_to
-MATCH (n:Post) WHERE n.reply_to = key RETURN <columns>
+MATCH (n:Post) WHERE n.reply_to = key RETURN n.id AS id
 
 // name: unscored
 MATCH (p:Post) WHERE p.model IS NULL OR p.model <> $model RETURN p.id AS id

@@ -76,9 +76,8 @@ def _from_reply_to(reader: Reader, posts: pl.DataFrame) -> pl.DataFrame:
     waiting = reader.answers_to(posts["id"] if reader.count("Post") else [], *columns)
     children = pl.concat([posts.select(*columns, "file"), waiting.with_columns(file=pl.lit(-1, pl.Int32))])
     children = children.drop_nulls(["user", "reply_to"])
-    parents = pl.concat(
-        [posts.select("id", "user"), reader.nodes("Post", "id", "user", ids=children["reply_to"])]
-    )
+    elsewhere = children.join(posts, left_on="reply_to", right_on="id", how="anti")["reply_to"]
+    parents = pl.concat([posts.select("id", "user"), reader.nodes("Post", "id", "user", ids=elsewhere)])
     return (
         children.join(parents.rename({"id": "reply_to", "user": "target"}), on="reply_to")
         .filter(pl.col("user") != pl.col("target"))

@@ -11,9 +11,9 @@ import polars as pl
 from graphsvc.readers.batch import DELETED, EDGES, POSTS, SKIPPED, USERS, Batch
 
 TABLES = {"posts": POSTS, "users": USERS, "edges": EDGES, "deleted": DELETED, "skipped": SKIPPED}
-PART_ROWS = 500_000
+PART_ROWS = 300_000
 # A round ends once it has this many posts and users.
-ROUND_ROWS = 1_200_000
+ROUND_ROWS = 600_000
 
 
 class Tables:

@@ -18,10 +18,9 @@ from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
 
 TYPES = {TEXT: "STRING", NUMBER: "DOUBLE", COUNT: "INT64", FLAG: "BOOL", TIME: "TIMESTAMP", WORDS: "STRING[]"}
-# A writer fills whatever memory it is given, so it gets this much more than the file's size. A reader takes
-# only what its query needs, up to LadybugDB's own limit of 80% of the machine's.
-WRITER_MEMORY = 640 << 20
-# What a bulk write needs of that memory grows with its rows and its threads.
+# LadybugDB keeps every page that it has touched, so a writer reopens the file after this many bytes of rows.
+REOPEN_BYTES = 60_000_000
+# The memory that a bulk write needs grows with its rows and its threads.
 COPY_ROWS = 1_000_000
 WRITER_THREADS = min(4, os.cpu_count() or 1)
 # Following edges from a frame of keys scans whole tables, so a few keys are quicker one at a time.
@@ -32,13 +31,11 @@ LARGEST_FILE = 1 << 38
 
 def open_database(file: Path | None, read_only: bool = False, memory: int | None = None) -> ladybug.Database:
     """No file means a new database in memory."""
-    size = file.stat().st_size if file and file.exists() else 0
-    pool = memory or (0 if read_only else WRITER_MEMORY + size)
     try:
         return ladybug.Database(
             file,
             read_only=read_only,
-            buffer_pool_size=pool,
+            buffer_pool_size=memory or 0,
             max_num_threads=0 if read_only else WRITER_THREADS,
             max_db_size=LARGEST_FILE,
         )
@@ -52,10 +49,20 @@ class EmbeddedSession(Session):
     def __init__(self, database: ladybug.Database) -> None:
         self.database = database
         self.changed = False
+        self._passed = 0.0
         self._connection = ladybug.Connection(database)
 
     def close(self) -> None:
         self._connection.close()
+
+    def _reconnect(self, rows: pl.DataFrame) -> None:
+        """A connection holds the memory of every frame that it was given until it closes."""
+        self._connection.close()
+        if self.changed and self._passed > REOPEN_BYTES:
+            self.database.close()
+            self.database, self._passed = open_database(Path(self.database.database_path)), 0
+        self._passed += rows.estimated_size()
+        self._connection = ladybug.Connection(self.database)
 
     def create_table(self, label: str) -> None:
         """A node table comes with the table that links it to its owner."""
@@ -77,9 +84,7 @@ class EmbeddedSession(Session):
 
     def _execute(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any], prefix: str) -> Any:
         if rows is not None:
-            # A connection holds the memory of every frame that it was given until it closes.
-            self._connection.close()
-            self._connection = ladybug.Connection(self.database)
+            self._reconnect(rows)
             text, params = (
                 prefix + text,
                 {**params, "rows": rows.to_arrow(compat_level=pl.CompatLevel.oldest())},

@@ -134,13 +134,15 @@ class EmbeddedWriter(Writer):
     def purge(self) -> None:
         """Removed rows stay in the file's free pages, so copy the live ones into a new file."""
         session = self._start_afresh()
-        with closing(session.database), closing(session):
+        try:
             old = Reader(session)
             for label in NODES:
                 for page in old.pages(label):
                     self.add_nodes(label, page)
             for relationship in LINKS:
                 self.add_links(relationship, old.links(relationship))
+        finally:
+            _close(session)
 
     def _start_afresh(self) -> EmbeddedSession:
         """Go on in a new, empty file. Returns the session on the old one."""

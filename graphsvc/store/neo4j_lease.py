@@ -16,7 +16,7 @@ import neo4j
 import polars as pl
 
 from graphsvc.errors import StoreError
-from graphsvc.store.neo4j_session import Neo4jSession, _batches
+from graphsvc.store.neo4j_session import Neo4jSession, batches
 from graphsvc.store.statements import statement
 
 RENEW_SECONDS, LAPSE_SECONDS = 5.0, 60.0
@@ -90,7 +90,7 @@ class FencedSession(Neo4jSession):
         self.token = token
 
     def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> None:
-        for batch in _batches(text, rows, params):
+        for batch in batches(text, rows, params):
             self._session.execute_write(self._write, *batch)
 
     def _write(self, transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> None:

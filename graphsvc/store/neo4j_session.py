@@ -58,7 +58,7 @@ class Neo4jSession(Session):
                 [pl.DataFrame(schema=wire), *(pl.DataFrame(p, wire, orient="row") for p in pages)]
             )
 
-        frame = pl.concat(self._session.execute_read(read, *batch) for batch in _batches(text, rows, params))
+        frame = pl.concat(self._session.execute_read(read, *batch) for batch in batches(text, rows, params))
         times = [name for name, dtype in columns.items() if dtype == TIME]
         return frame.with_columns((pl.col(times) * 1000).cast(TIME))
 
@@ -66,7 +66,7 @@ class Neo4jSession(Session):
         def write(transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> None:
             transaction.run(query, values).consume()
 
-        for batch in _batches(text, rows, params):
+        for batch in batches(text, rows, params):
             self._session.execute_write(write, *batch)
 
     def insert_nodes(self, label: str, rows: pl.DataFrame) -> None:
@@ -124,7 +124,7 @@ def properties(columns: list[str]) -> str:
     return ", ".join(f"{column}: {column}" for column in columns)
 
 
-def _batches(
+def batches(
     text: str, rows: pl.DataFrame | None, params: dict[str, Any]
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     if rows is None:

@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import neo4j
@@ -147,7 +148,7 @@ class Neo4jWriter(Writer):
         # Lists drop nulls, so a value that no State has stands in for them.
         wire: Columns = {name: COUNT if dtype == TIME else dtype for name, dtype in schema.items()}
         stand_ins: dict[pl.DataType, str | float] = {TEXT: "", NUMBER: -1e300}
-        blank = {name: stand_ins.get(dtype, -(2**62)) for name, dtype in schema.items()}
+        blank: dict[str, Any] = {name: stand_ins.get(dtype, -(2**62)) for name, dtype in schema.items()}
         listed = ", ".join(
             f"collect(coalesce(n.{name}{'.epochMillis' * (dtype == TIME)}, $blank.{name})) AS {name}"
             for name, dtype in schema.items()

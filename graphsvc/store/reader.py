@@ -101,7 +101,10 @@ class Reader:
 
     def answers_to(self, posts: Ids, *columns: str) -> pl.DataFrame:
         """Replies to, and reposts of, these posts."""
-        return self._nodes("posts.answers_to", "Post", columns, keys(posts))
+        # Ids first, as the search holds its columns in memory for every stored post.
+        return self.nodes(
+            "Post", *columns, ids=self.fetch("posts.answers_to", {"id": TEXT}, keys(posts))["id"]
+        )
 
     def unscored_posts(self, model: str) -> pl.Series:
         """Ids of the posts that this model has not seen."""
