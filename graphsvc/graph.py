@@ -94,7 +94,7 @@ class Graph:
         )
 
     def refresh(self, *, progress: Progress = silent, **settings: Any) -> "Run | None":
-        """Like `infer`, but redoes only the States near what is new. None means that nothing was."""
+        """Like `infer`, but writes only the States that change. None means that nothing was new."""
         from graphsvc.pipeline.infer import refresh
 
         return refresh(self.store, progress=progress, **settings)

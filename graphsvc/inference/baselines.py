@@ -39,12 +39,6 @@ class Totals:
         users[: len(other.users)] += other.users
         return Totals(users, ids, intervals, self.knots + other.knots, self.labelled + other.labelled)
 
-    def __neg__(self) -> "Totals":
-        return Totals(-self.users, self.interval_ids, -self.intervals, -self.knots, -self.labelled)
-
-    def __sub__(self, other: "Totals") -> "Totals":
-        return self + -other
-
     def of_intervals(self, ids: Array) -> Array:
         """Their rows; zeros for an interval without an observed state."""
         row = np.where(np.isin(ids, self.interval_ids), np.searchsorted(self.interval_ids, ids), -1)

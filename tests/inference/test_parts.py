@@ -1,4 +1,4 @@
-"""A graph solved a part at a time, or only where it has changed, against the same graph solved whole."""
+"""A graph solved a part at a time, against the same graph solved whole."""
 
 from dataclasses import replace
 from functools import reduce
@@ -11,7 +11,6 @@ from graphsvc.inference import infer_states, sample
 from graphsvc.inference.baselines import count_totals
 from graphsvc.inference.factor_graph import Part, fit, sample_part
 from graphsvc.inference.features import REACH
-from graphsvc.inference.incremental import affected, drift
 from graphsvc.inference.model import Model
 from tests.inference.planted import planted, with_labels
 
@@ -61,21 +60,3 @@ def test_the_sample_follows_keys_and_not_indexes(monkeypatch):
     keys = np.append(999, np.arange(network.users)).astype(np.uint64)
     shifted = replace(network, users=network.users + 1, user=network.user + 1, ties=ties, keys=keys)
     np.testing.assert_allclose(infer_states(shifted).marginals, infer_states(network).marginals, atol=1e-6)
-
-
-@pytest.mark.parametrize("share", [0, 0.3])
-@pytest.mark.parametrize("late", [False, True])
-def test_solving_only_near_new_states_agrees_with_a_new_fit(share, late):
-    network = example(share, users=3000, silent=0.01)
-    draw = np.random.default_rng(2).random(len(network.user))
-    new = draw < 0.01 if late else (network.interval == 29) & (draw < 0.3)
-    old = infer_states(network.select(~new))
-    model, before = Model.from_parameters(old.parameters), count_totals(network.select(~new))
-
-    totals = before + count_totals(network.select(new))
-    own = affected(model.features(network, totals), new, drift(model, before, totals))
-    marginals = np.full_like(network.text, np.nan)
-    marginals[~new] = old.marginals
-    marginals[own] = Part.of(model, network, own, totals).solve(marginals).marginals
-    assert np.abs(marginals - infer_states(network).marginals).max() < 0.01
-    assert late or share or own.mean() < 0.15

@@ -8,7 +8,9 @@ from graphsvc.cli import jobs, options
 
 @click.command("infer")
 @jobs.infer_options
-@click.option("--incremental", is_flag=True, help="Redo only the States near what is new.")
+@click.option(
+    "--incremental", is_flag=True, help="Do nothing if nothing is new, and write only the States that change."
+)
 @options.db
 @options.as_json
 def command(incremental: bool, db: str, form: str | None, **settings: Any) -> None:
