@@ -1,5 +1,6 @@
 """Runs statements on one LadybugDB file."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable
@@ -10,6 +11,7 @@ from typing import Any
 
 import ladybug
 import polars as pl
+import psutil
 
 from graphsvc.errors import QueryError, StoreError
 from graphsvc.store.lookup import Lookup, Rows
@@ -18,8 +20,8 @@ from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
 
 TYPES = {TEXT: "STRING", NUMBER: "DOUBLE", COUNT: "INT64", FLAG: "BOOL", TIME: "TIMESTAMP", WORDS: "STRING[]"}
-# LadybugDB keeps every page that it has touched, so a writer reopens the file after this many bytes of rows.
-REOPEN_BYTES = 60_000_000
+# LadybugDB keeps every page that it has touched, so a writer reopens the file after growing this much.
+REOPEN_BYTES = 200_000_000
 # The memory that a bulk write needs grows with its rows and its threads.
 COPY_ROWS = 1_000_000
 WRITER_THREADS = min(4, os.cpu_count() or 1)
@@ -49,19 +51,21 @@ class EmbeddedSession(Session):
     def __init__(self, database: ladybug.Database) -> None:
         self.database = database
         self.changed = False
-        self._passed = 0.0
+        self._least = math.inf
         self._connection = ladybug.Connection(database)
 
     def close(self) -> None:
         self._connection.close()
 
-    def _reconnect(self, rows: pl.DataFrame) -> None:
+    def _reconnect(self) -> None:
         """A connection holds the memory of every frame that it was given until it closes."""
         self._connection.close()
-        if self.changed and self._passed > REOPEN_BYTES:
-            self.database.close()
-            self.database, self._passed = open_database(Path(self.database.database_path)), 0
-        self._passed += rows.estimated_size()
+        if self.changed:
+            self._least = min(self._least, resident := _resident())
+            if resident - self._least > REOPEN_BYTES:
+                self.database.close()
+                self.database = open_database(Path(self.database.database_path))
+                self._least = _resident()
         self._connection = ladybug.Connection(self.database)
 
     def create_table(self, label: str) -> None:
@@ -84,7 +88,7 @@ class EmbeddedSession(Session):
 
     def _execute(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any], prefix: str) -> Any:
         if rows is not None:
-            self._reconnect(rows)
+            self._reconnect()
             text, params = (
                 prefix + text,
                 {**params, "rows": rows.to_arrow(compat_level=pl.CompatLevel.oldest())},
@@ -164,6 +168,10 @@ class EmbeddedLookup(Lookup):
             raise StoreError(f"The embedded store failed: {error}") from error
         idle.append(connection)
         return rows
+
+
+def _resident() -> int:
+    return int(psutil.Process().memory_info().rss)
 
 
 def _answer(result: ladybug.QueryResult, max_rows: int | None) -> Answer:
