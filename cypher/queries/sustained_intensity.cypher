@@ -3,22 +3,22 @@
 // $intervals: count = 3
 // $share: number = 0.5
 // $limit: count = 50
-MATCH (u:User)-[:POSTED]->(p:Post)
-WHERE p.intensity IN ['strongly_negative', 'strongly_positive'] AND p.kind <> 'repost'
-MATCH (u)-[:HAS_STATE]->(begun:State)
-WHERE begun.start <= p.time
-WITH u, p.id AS post, p.intensity AS intensity, max(begun.start) AS start
-WITH u, intensity, start, count(*) AS strong
-MATCH (u)-[:HAS_STATE]->(s:State)
-WHERE s.start = start AND s.posts > 0 AND strong >= $share * s.posts
-WITH u, intensity, collect(start) AS marked
-WHERE size(marked) >= $intervals
-UNWIND marked AS start
+UNWIND ['strongly_negative', 'strongly_positive'] AS intensity
+MATCH (s:State)
+WITH intensity, s.user AS user, s.start AS start,
+     CASE intensity WHEN 'strongly_negative' THEN s.strongly_negative_share ELSE s.strongly_positive_share END AS share
+WHERE share > 0 AND share >= $share
 // The intervals of one run follow the same number of intervals that fell short.
-MATCH (u)-[:HAS_STATE]->(earlier:State)
+MATCH (:User {id: user})-[:HAS_STATE]->(earlier:State)
 WHERE earlier.start <= start
-WITH u, intensity, start, sum(CASE WHEN earlier.posts = 0 OR earlier.start IN marked THEN 0 ELSE 1 END) AS breaks
-WITH u, intensity, breaks, count(*) AS intervals, min(start) AS earliest, max(start) AS latest
+WITH intensity, user, start,
+     CASE intensity
+       WHEN 'strongly_negative' THEN earlier.strongly_negative_share ELSE earlier.strongly_positive_share
+     END AS share
+WITH intensity, user, start, sum(CASE WHEN share > 0 AND share >= $share THEN 0 ELSE 1 END) AS breaks
+WITH intensity, user, breaks, count(*) AS intervals, min(start) AS earliest, max(start) AS latest
 WHERE intervals >= $intervals
-RETURN u.id AS user, u.handle AS handle, intensity, intervals, earliest, latest
-ORDER BY intervals DESC, user, earliest, intensity LIMIT $limit
+WITH user, intensity, intervals, earliest, latest ORDER BY intervals DESC, user, earliest, intensity LIMIT $limit
+MATCH (u:User {id: user})
+RETURN user, u.handle AS handle, intensity, intervals, earliest, latest
+ORDER BY intervals DESC, user, earliest, intensity

@@ -7,9 +7,9 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graphsvc.pipeline.intervals import Clock
-from graphsvc.vocabulary import EMOTIONS, NEUTRAL, SHARES, TEXT_EVIDENCE
+from graphsvc.vocabulary import EMOTIONS, NEUTRAL, SHARES, STRONG_SHARES, TEXT_EVIDENCE
 
-POST_COLUMNS = ("id", "user", "time", "kind", "labels", "polarity", *EMOTIONS)
+POST_COLUMNS = ("id", "user", "time", "kind", "labels", "polarity", "intensity", *EMOTIONS)
 # A state whose largest share is below this has no dominant emotion.
 DOMINANT_SHARE = 0.2
 DIGITS = 6
@@ -28,13 +28,14 @@ def is_labelled(labels: Sequence[str] = EMOTIONS) -> pl.Expr:
 def summarise(posts: pl.DataFrame, clock: Clock, labels: Sequence[str] = EMOTIONS) -> pl.DataFrame:
     """A row per user and interval with a scored or labelled post, sorted by both.
 
-    `posts` has `id`, `user`, `time`, `kind` and `labels`, and may have `polarity` and a score per label.
-    The result has `user`, `interval`, `posts`, `evidence`, `polarity`, and for each label `<label>_share`,
-    `<label>_text` (null without text) and `<label>_known` (1, 0, or -1 for unknown).
+    `posts` has `id`, `user`, `time`, `kind` and `labels`, and may have `polarity`, `intensity` and a score
+    per label. The result has `user`, `interval`, `posts`, `evidence`, `polarity`, the strong shares, and for
+    each label `<label>_share`, `<label>_text` (null without text) and `<label>_known` (1, 0, or -1: unknown).
     """
     absent = [
         pl.lit(None, pl.Float64).alias(name) for name in ("polarity", *labels) if name not in posts.columns
     ]
+    intensity = pl.col("intensity") if "intensity" in posts.columns else pl.lit(None, pl.String)
     usable = (
         own_posts(posts)
         .with_columns(*absent, labelled=is_labelled(labels), interval=clock.index(pl.col("time")))
@@ -46,6 +47,7 @@ def summarise(posts: pl.DataFrame, clock: Clock, labels: Sequence[str] = EMOTION
         "interval",
         "labelled",
         "polarity",
+        *((intensity == name).fill_null(False).alias(share) for name, share in STRONG_SHARES.items()),
         scored=pl.col(labels[0]).is_not_null(),
         **{f"{part}{k}": term for k, label in enumerate(labels) for part, term in _terms(label).items()},
     )
@@ -59,6 +61,7 @@ def summarise(posts: pl.DataFrame, clock: Clock, labels: Sequence[str] = EMOTION
         "posts",
         pl.when(complete).then(pl.lit("label")).otherwise(pl.lit("text")).alias("evidence"),
         pl.col("polarity").round(DIGITS),
+        (pl.col(STRONG_SHARES.values()) / pl.col("posts")).round(DIGITS),
         *(column for k, label in enumerate(labels) for column in _columns(k, label, complete)),
     ).sort("user", "interval")
 
@@ -118,6 +121,7 @@ def state_rows(
         "polarity",
         *SHARES,
         *TEXT_EVIDENCE,
+        *STRONG_SHARES.values(),
         given.alias("given"),
     ).hstack(pl.DataFrame(marginals.astype(np.float64).round(DIGITS), EMOTIONS, orient="row"))
 

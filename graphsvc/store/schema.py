@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from graphsvc.vocabulary import EMOTIONS, RELATIONSHIPS, SHARES, TEXT_EVIDENCE
+from graphsvc.vocabulary import EMOTIONS, RELATIONSHIPS, SHARES, STRONG_SHARES, TEXT_EVIDENCE
 
 # Raise this, and add a migration, whenever a released graph would no longer be read correctly.
 FORMAT = 1
@@ -28,7 +28,7 @@ NODES: dict[str, Columns] = {
         **{"id": TEXT, "user": TEXT, "start": TIME, "run": TEXT, "posts": COUNT, "evidence": TEXT},
         **{"dominant": TEXT, "polarity": NUMBER},
         **_SIX,
-        **dict.fromkeys((*SHARES, *TEXT_EVIDENCE), NUMBER),
+        **dict.fromkeys((*SHARES, *TEXT_EVIDENCE, *STRONG_SHARES.values()), NUMBER),
         "given": COUNT,  # bit k is set where a label fixed the k-th emotion
     },
     "Run": {

@@ -10,7 +10,8 @@ import graphsvc
 from graphsvc.cli.commands.explain import command
 from graphsvc.errors import InputError, NotFoundError
 from graphsvc.inference.baselines import count_totals
-from graphsvc.inference.explanation import estimate_silent
+from graphsvc.inference.explanation import with_states
+from graphsvc.inference.factor_graph import local_field
 from graphsvc.inference.model import Model
 from graphsvc.inference.odds import sigmoid
 from graphsvc.pipeline.explain import explain
@@ -20,6 +21,12 @@ from graphsvc.vocabulary import EMOTIONS
 
 FIRST = datetime(2024, 3, 1, tzinfo=UTC)
 TEXTS = ["I am furious, I hate this", "What a wonderful, happy day"]
+
+
+def estimate_silent(model, network, totals, user, interval):
+    """The estimate from the whole network, which `explain` must reach from a neighbourhood."""
+    extended, rows = with_states(network, user, interval)
+    return sigmoid(local_field(model, model.features(extended, totals))[rows])
 
 
 def load(graph):

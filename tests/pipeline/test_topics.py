@@ -112,6 +112,7 @@ def with_intensities(graph, **users):
     graph.infer(text_model="fast")
     with graph.store.writing() as writer:
         writer.update_nodes("Post", posts.select("id", "intensity"))
+    graph.infer()
 
 
 def test_sustained_intensity_finds_unbroken_runs(graph):
