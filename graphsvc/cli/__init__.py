@@ -1,7 +1,9 @@
 """The `graphsvc` command: a thin front end over the Python API."""
 
 import importlib
+import io
 import pkgutil
+import sys
 from typing import Any
 
 import click
@@ -23,6 +25,8 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe could not otherwise take an emoji
+            sys.stdout.reconfigure(encoding="utf-8")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

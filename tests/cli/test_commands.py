@@ -86,6 +86,13 @@ def test_bad_input_gets_one_message(tmp_path, arguments, message):
     assert result.stderr.startswith("Error: ") and message in result.stderr
 
 
+def test_results_are_utf8_whatever_the_locale(monkeypatch):
+    run("ingest", "posts.csv")
+    monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
+    command = [sys.executable, "-m", "graphsvc", "query", "RETURN '\U0001f600' AS face", "--csv"]
+    assert subprocess.run(command, capture_output=True).stdout.decode().split() == ["face", "\U0001f600"]
+
+
 def test_help_loads_nothing_heavy():
     script = "import sys, graphsvc.cli as c; c.main(['--help'], standalone_mode=False); print(*sys.modules)"
     words = subprocess.run(
