@@ -1,4 +1,4 @@
-"""Small hand-written records of each platform, and a way to look at what was read."""
+"""Small made-up records of each platform, and a way to look at what was read."""
 
 import json
 from datetime import UTC, datetime
