@@ -12,6 +12,7 @@ from graphsvc.pipeline.tombstones import buried_posts
 from graphsvc.progress import Progress
 from graphsvc.store import Reader, Writer
 from graphsvc.store.schema import EDGES
+from graphsvc.vocabulary import RELATIONSHIPS
 
 PART_ROWS = 1_000_000
 COLUMNS = list(EDGES)
@@ -39,7 +40,7 @@ def write_edges(
     replies = _from_reply_to(writer, posts)
     revisited = [moved["source"], writer.edge_makers(spool.distinct("deleted", "id")["id"]), posts["user"]]
     revisit = pl.concat(revisited).unique()
-    had_edges = any(writer.count(kind) for kind in ("FOLLOWS", "RETWEETED", "MENTIONED", "REPLIED_TO"))
+    had_edges = any(writer.count(kind) for kind in RELATIONSHIPS.values())
 
     parts = 1 + (spool.rows["edges"] + replies.height) // PART_ROWS
     edges = users = 0
