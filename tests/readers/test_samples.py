@@ -125,12 +125,11 @@ LATER = [
 
 @pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize("files", [(FIRST, LATER), (LATER, FIRST)], ids=["in order", "reversed"])
-def test_deletes_edits_unfollows_and_handles_hold_in_any_order(save, tmp_path, files, together):
+def test_deletes_edits_unfollows_and_handles_hold_in_any_order(save, graph, files, together):
     paths = [save(json_lines(*records), str(number)) for number, records in enumerate(files)]
-    with graphsvc.open(tmp_path / "graph") as graph:
-        for sources in [paths] if together else [[path] for path in paths]:
-            graph.ingest(*sources)
-        texts = graph.query("MATCH (p:Post) WHERE p.text IS NOT NULL RETURN p.text AS text")["text"]
-        ties = graph.query("MATCH (a:User)-[:FOLLOWS|MENTIONED]->(b:User) RETURN a.id, b.id, b.handle")
+    for sources in [paths] if together else [[path] for path in paths]:
+        graph.ingest(*sources)
+    texts = graph.query("MATCH (p:Post) WHERE p.text IS NOT NULL RETURN p.text AS text")["text"]
+    ties = graph.query("MATCH (a:User)-[:FOLLOWS|MENTIONED]->(b:User) RETURN a.id, b.id, b.handle")
     assert sorted(texts) == ["before the new name", "edited", "hello @New and @Old2", "renamed", "typo"]
     assert set(ties.rows()) == {("bluesky:did:a", "bluesky:did:c", None), ("twitter:1", "twitter:2", "New")}
