@@ -1,4 +1,4 @@
-"""Networks for the benchmarks: the demo's story, with busy authors, bursts and distinct texts of real length."""
+"""The benchmarks' networks: the demo's story, with busy authors, bursts and distinct texts of real length."""
 
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from graphsvc.text.loading import WEIGHTS_FOLDER
 DAYS, POSTS_PER_USER, FOLLOWS = 30, 10, 10
 BURST_DAYS, BURST_SHARE, BUSY_SHARE = (7, 18, 25), 0.06, 0.1
 CHUNK = 500_000
+SMALL_WORDS = "the to and a of in is for it that on you this with we be at are was but not have they so"
 
 
 def tables(posts: int, seed: int = 1) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -42,16 +43,14 @@ def write(folder: Path, posts: int, seed: int = 1) -> list[Path]:
 
 
 def _tails(rng: np.random.Generator, size: int) -> pl.Series:
-    """Up to 16 words, a tenth of them names and the like that no vocabulary holds, and now and then a link."""
+    """Up to 16 words, a tenth of them names that no vocabulary holds, and now and then a link."""
     common = pl.Series((WEIGHTS_FOLDER / "english.txt").read_text(encoding="utf-8").splitlines())
     syllables = np.array([a + b for a in "bdfgklmnprstvz" for b in "aeiou"])
     rare = pl.Series(["".join(name).title() for name in rng.choice(syllables, (20_000, 3))])
     row = np.repeat(np.arange(size), rng.integers(1, 17, size))
-    word = (
-        pl.when(pl.Series(rng.random(len(row)) < 0.1))
-        .then(rare.gather(rng.integers(0, len(rare), len(row))))
-        .otherwise(common.gather((len(common) * rng.random(len(row)) ** 3).astype(np.int64)))
-    )
+    pools = {0.1: rare, 0.4: common, 0.5: pl.Series(SMALL_WORDS.split())}
+    chances = np.concatenate([np.full(len(pool), share / len(pool)) for share, pool in pools.items()])
+    word = pl.concat(pools.values()).gather(rng.choice(len(chances), len(row), p=chances))
     words = pl.select(row=pl.Series(row).set_sorted(), word=word)
     tail = words.group_by("row", maintain_order=True).agg(pl.col("word").str.join(" "))["word"]
     link = pl.format(" https://example.org/{}", pl.Series(rng.integers(0, 10**9, size)))
