@@ -17,7 +17,7 @@ from graphsvc.pipeline.job_book import ATTEMPTS, JobBook
 from graphsvc.pipeline.job_kinds import run_job
 from graphsvc.pipeline.job_record import Cancelled, Job
 from graphsvc.pipeline.runs import now
-from graphsvc.store import Reader, Store
+from graphsvc.store import Store
 
 TICK_SECONDS = 0.25
 RETRY_SECONDS = 2.0
@@ -148,15 +148,10 @@ def address(store: Store) -> str:
     return str(store.folder) if store.kind == "embedded" else store.location
 
 
-def ping(reader: Reader) -> None:
-    """Fails at once if the store is down, where other reads would keep trying for a while."""
-    reader.query("RETURN 1 AS one", {})
-
-
 def is_reachable(store: Store) -> bool:
     try:
         with store.reading() as reader:
-            ping(reader)
+            reader.query("RETURN 1 AS one", {})
     except GraphsvcError:
         return False
     return True

@@ -34,6 +34,8 @@ logging.getLogger("neo4j").addHandler(logging.NullHandler())
 
 class Neo4jStore(Store):
     kind = "neo4j"
+    # Whether work that finds the server down waits for it to come back. If not, it fails at once.
+    patient = True
 
     def __init__(self, url: str) -> None:
         if "@" in url:
@@ -90,6 +92,8 @@ class Neo4jStore(Store):
     @contextmanager
     def reading(self) -> Iterator[Reader]:
         with self._session(neo4j.READ_ACCESS) as session:
+            if not self.patient:
+                self._driver.verify_connectivity()
             yield Reader(Neo4jSession(session))
 
     @contextmanager

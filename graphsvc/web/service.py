@@ -5,12 +5,11 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from flask import current_app
 from werkzeug.exceptions import TooManyRequests
 
-from graphsvc.pipeline.job_runner import ping
 from graphsvc.pipeline.queries import named_queries
 from graphsvc.pipeline.runs import last_run
 from graphsvc.store import Store
@@ -19,6 +18,9 @@ from graphsvc.store.statements import statement
 from graphsvc.web import limits
 from graphsvc.web.job_queue import JobQueue
 from graphsvc.web.sandbox import Sandbox
+
+if TYPE_CHECKING:
+    from graphsvc.store.neo4j_store import Neo4jStore
 
 CACHED = 64  # results
 CACHE_SECONDS = 300  # on Neo4j, which does not tell of every change
@@ -35,6 +37,8 @@ class _Entry:
 class Service:
     def __init__(self, store: Store, jobs: JobQueue, allowed: limits.Limits) -> None:
         self.store, self.jobs, self.limits = store, jobs, allowed
+        if store.kind == "neo4j":  # a client is better served by 503 now
+            cast("Neo4jStore", store).patient = False
         self.sandbox = Sandbox(store, allowed)
         self.all_states = store.lookup(statement("lookups.user_states", store.kind))
         self.states_between = store.lookup(named_queries()["user_timeline"].cypher)
@@ -62,7 +66,6 @@ class Service:
         if self.store.kind == "embedded":
             return self._move_to(self._files.published())
         with self.store.reading() as reader:
-            ping(reader)
             run = last_run(reader)
             counts = [reader.count(label) for label in ("Post", "Change", "Tombstone", "Meta")]
         self._move_to((run and (run.id, run.status), *counts, time.monotonic() // CACHE_SECONDS))
