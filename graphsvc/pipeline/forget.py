@@ -1,16 +1,17 @@
 """The forget job: removes a person, and keeps them out."""
 
-import re
 from dataclasses import dataclass
 
 import polars as pl
 
 from graphsvc.pipeline import changes, tombstones
+from graphsvc.pipeline.forget_uploads import clean_finished_uploads, load_waiting_uploads
+from graphsvc.pipeline.forgotten_names import bury_names, withhold
 from graphsvc.pipeline.ingest import SKIPPED_FOLDER
 from graphsvc.pipeline.ingest_users import remove_unused_placeholders
 from graphsvc.pipeline.outputs import new_file
 from graphsvc.pipeline.report_file import remove_report
-from graphsvc.store import Store, Writer
+from graphsvc.store import Reader, Store, Writer
 
 
 @dataclass(frozen=True)
@@ -24,12 +25,16 @@ class Forgotten:
 
 def forget(store: Store, name: str) -> Forgotten:
     """`name` is an id or a handle."""
+    load_waiting_uploads(store)
     with store.writing() as writer:
         user = writer.find_user(name)
-        _remove_skipped_rows(store, writer.nodes("User", "id", "handle", ids=[user]).row(0))
+        _bury(writer, user)
+        _clean_skipped_rows(store, writer)
+        clean_finished_uploads(store, writer)
         remove_report(store)
         removed = _remove(writer, user)
         writer.purge()
+    remove_report(store)  # one that was finished meanwhile
     return removed
 
 
@@ -37,19 +42,30 @@ def forget_again(writer: Writer) -> None:
     """Remove anyone forgotten whom a restore has brought back."""
     returned = tombstones.buried_people(writer, writer.nodes("User", "id")["id"])
     for user in returned:
+        _bury(writer, user)
         _remove(writer, user)
     if len(returned):
         writer.purge()
 
 
-def _remove(writer: Writer, user: str) -> Forgotten:
-    """What leads to the rest goes last, so that a second try finds whatever the first left."""
-    aliases = writer.nodes("Alias", "id", "user").filter(user=user)["id"]
+def _aliases(reader: Reader, user: str) -> pl.Series:
+    return reader.nodes("Alias", "id", "user").filter(user=user)["id"]
+
+
+def _bury(writer: Writer, user: str) -> None:
+    """An alias that is another person's id stays usable."""
+    aliases = _aliases(writer, user)
     others = writer.nodes("User", "id", "placeholder", ids=aliases).filter(~pl.col("placeholder"))["id"]
     names = {user, *aliases} - set(others)
-    if writer.nodes("User", "placeholder", ids=[user]).item():
+    handle, is_placeholder = writer.nodes("User", "handle", "placeholder", ids=[user]).row(0)
+    bury_names(writer, {*names, handle or user})
+    if is_placeholder:
         names.add(tombstones.HANDLE_ONLY + user)
     tombstones.bury_people(writer, pl.Series(sorted(names)))
+
+
+def _remove(writer: Writer, user: str) -> Forgotten:
+    """What leads to the rest goes last, so that a second try finds whatever the first left."""
     changes.clear(writer)
     changes.log_everything(writer)
     writer.remove_results()
@@ -71,19 +87,15 @@ def _remove(writer: Writer, user: str) -> Forgotten:
 
     writer.remove_nodes("Post", posts)
     writer.remove_nodes("State", states)
-    writer.remove_nodes("Alias", aliases)
+    writer.remove_nodes("Alias", _aliases(writer, user))
     writer.remove_nodes("User", [user])
     remove_unused_placeholders(writer, pl.concat([edges["target"], made["target"]]))
     return Forgotten(user, len(posts), reposts.height, len(states), edges.height)
 
 
-def _remove_skipped_rows(store: Store, names: tuple[str | None, ...]) -> None:
-    """Saved bad rows could not be read, so any that holds the person's id or handle goes."""
-    bare = {spelling for name in names if name for spelling in (name, name.partition(":")[2]) if spelling}
-    pattern = "(?i)(^|\\W)(" + "|".join(map(re.escape, bare)).replace("\\ ", " ") + ")(\\W|$)"
+def _clean_skipped_rows(store: Store, reader: Reader) -> None:
     for path in (store.folder / SKIPPED_FOLDER).glob("*.csv"):
         rows = pl.read_csv(path, infer_schema=False, glob=False)
-        kept = rows.filter(~pl.col("row").str.contains(pattern).fill_null(False))
-        if kept.height < rows.height:
+        if not (cleaned := withhold(reader, rows)).equals(rows):
             with new_file(path, overwrite=True) as file:
-                file.write(kept.write_csv().encode())
+                cleaned.write_csv(file)

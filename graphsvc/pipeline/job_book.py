@@ -5,26 +5,36 @@ import secrets
 import shutil
 import sqlite3
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import fields
 from datetime import datetime
+from hashlib import blake2b
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 import orjson
 
 from graphsvc.errors import NotFoundError, StoreError
-from graphsvc.pipeline.job_record import OPEN, Job
+from graphsvc.pipeline.job_record import OPEN, Job, Status
 from graphsvc.pipeline.runs import now
+from graphsvc.store import Store
 
 ATTEMPTS = 3  # of a job whose process dies, or whose store fails
 KEPT = 1_000  # finished jobs
-ABANDONED_SECONDS = 24 * 3600  # after which files that belong to no job are deleted
+ABANDONED_SECONDS = 600  # without a write, after which files that belong to no job are deleted
 COLUMNS = [field.name for field in fields(Job)]
 JSON_COLUMNS, TIME_COLUMNS = ("params", "result"), ("created", "started", "finished")
 
 Upload = tuple[str, IO[bytes]]  # a safe file name, and the content
+
+
+def book_folder(store: Store) -> Path:
+    """Neo4j graphs share one folder, and an upload for one must never reach another."""
+    if store.kind == "embedded":
+        return store.folder / "jobs"
+    database = f"{store.location}/{os.environ.get('NEO4J_DATABASE', 'neo4j')}"
+    return store.folder / f"jobs-{blake2b(database.encode(), digest_size=4).hexdigest()}"
 
 
 class JobBook:
@@ -92,6 +102,13 @@ class JobBook:
         names = job.params.get("files", [])
         return [self._uploads / job.id / str(number) / name for number, name in enumerate(names)]
 
+    def arguments(self, job: Job) -> dict[str, Any]:
+        """The job's parameters as `run_job` takes them."""
+        params = {name: value for name, value in job.params.items() if name != "infer"}
+        if files := self.files(job):
+            params["files"] = list(map(str, files))
+        return params
+
     def drop_files(self, job: str) -> None:
         shutil.rmtree(self._uploads / job, ignore_errors=True)
 
@@ -108,11 +125,14 @@ class JobBook:
         """Oldest first."""
         return self._select("status IN (?, ?) ORDER BY rowid", *OPEN)
 
-    def update(self, job: str, only_from: str | None = None, **values: Any) -> bool:
-        """False if the job does not have the status `only_from`."""
+    def update(self, job: str, only_from: Collection[str] = get_args(Status), **values: Any) -> bool:
+        """False if the job's status is not among `only_from`."""
         assignments = ", ".join(f"{name} = ?" for name in values)
-        sql = f"UPDATE jobs SET {assignments} WHERE id = ? AND status = coalesce(?, status)"
-        return self._run(sql, *map(_encode, values, values.values()), job, only_from)
+        sql = f"UPDATE jobs SET {assignments} WHERE id = ? AND status IN ({', '.join('?' * len(only_from))})"
+        return self._run(sql, *map(_encode, values, values.values()), job, *only_from)
+
+    def finish(self, job: str, status: Status, only_from: Collection[str] = OPEN, **outcome: Any) -> bool:
+        return self.update(job, only_from, status=status, stage=None, finished=now(), **outcome)
 
     def is_cancelled(self, job: str) -> bool:
         return bool(self._read("SELECT 1 FROM jobs WHERE id = ? AND cancel", job))
@@ -134,13 +154,16 @@ class JobBook:
         self._run(f"DELETE FROM jobs WHERE NOT ({needed}) AND rowid NOT IN ({newest})", *OPEN)
         is_needed = dict(self._read(f"SELECT id, {needed} FROM jobs", *OPEN))
         for folder in self._uploads.iterdir():
-            if not is_needed.get(folder.name, _is_recent(folder)):
+            if not (is_needed[folder.name] if folder.name in is_needed else _is_recent(folder)):
                 self.drop_files(folder.name)
 
 
-def _is_recent(path: Path) -> bool:
+def _is_recent(folder: Path) -> bool:
     try:
-        return time.time() - path.stat().st_mtime < ABANDONED_SECONDS
+        return (
+            time.time() - max(path.stat().st_mtime for path in (folder, *folder.rglob("*")))
+            < ABANDONED_SECONDS
+        )
     except FileNotFoundError:
         return False
 

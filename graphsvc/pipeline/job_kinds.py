@@ -6,8 +6,11 @@ Each is safe to repeat, takes and returns plain JSON, and imports its work when 
 from collections.abc import Callable
 from typing import Any
 
+import polars as pl
+
 from graphsvc.errors import InputError
 from graphsvc.pipeline.findings import kept_findings, refresh_findings
+from graphsvc.pipeline.forgotten_names import WITHHELD, names_forgotten
 from graphsvc.pipeline.runs import COMPLETED, Run, last_run
 from graphsvc.plain import jsonable
 from graphsvc.progress import Progress, silent
@@ -50,7 +53,13 @@ def run_result(run: Run | None) -> Json:
 def _ingest(store: Store, progress: Progress, wait: float, files: list[str], **options: Any) -> Any:
     from graphsvc.pipeline.ingest import ingest
 
-    return ingest(store, files, progress=progress, wait=wait, **options)
+    try:
+        return ingest(store, files, progress=progress, wait=wait, **options)
+    except InputError as error:  # the job keeps its message, which may quote a row
+        with store.reading() as reader:
+            if names_forgotten(reader, pl.Series([str(error)])).item():
+                raise InputError(f"The upload cannot be read. The cause: {WITHHELD}") from None
+        raise
 
 
 def _infer(store: Store, progress: Progress, wait: float, incremental: bool = False, **settings: Any) -> Json:

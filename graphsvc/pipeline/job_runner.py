@@ -14,8 +14,8 @@ import graphsvc
 from graphsvc.errors import BusyError, GraphsvcError, StoreError
 from graphsvc.pipeline.child import Child
 from graphsvc.pipeline.job_book import ATTEMPTS, JobBook
-from graphsvc.pipeline.job_kinds import run_job
-from graphsvc.pipeline.job_record import Cancelled, Job
+from graphsvc.pipeline.job_kinds import SCHEDULED, run_job
+from graphsvc.pipeline.job_record import OPEN, Cancelled, Job, Status
 from graphsvc.pipeline.runs import now
 from graphsvc.store import Store
 
@@ -83,14 +83,13 @@ class Runner(threading.Thread):
         if not is_reachable(self._store):
             return self._postpone(job, "waiting for the store")
         begun = {"status": "running", "stage": None, "started": now(), "attempts": job.attempts + 1}
-        if not self._book.update(job.id, only_from=job.status, **begun):
+        if not self._book.update(job.id, only_from=[job.status], **begun):
             return
         outcome, detail = self._watch(job)
-        if outcome != "completed":
-            self._end_child()
         if outcome == "completed":
-            self._finish(job, outcome, result=detail | self._follow_up(job))
-        elif self._book.is_cancelled(job.id):
+            return self._finish(job, "completed", result=detail | self._follow_up(job))
+        self._end_child()
+        if self._book.is_cancelled(job.id):
             self._finish(job, "cancelled")
         elif outcome == "postponed":
             self._postpone(job, detail)
@@ -106,17 +105,14 @@ class Runner(threading.Thread):
         if not (self._child and self._child.is_alive()):
             self._child = Child(_do_jobs, address(self._store), background=True)
         pipe, deadline = self._child.pipe, float("inf")
-        params = {name: value for name, value in job.params.items() if name != "infer"}
-        if files := self._book.files(job):
-            params["files"] = list(map(str, files))
         try:
-            pipe.send((job.kind, params))
+            pipe.send((job.kind, self._book.arguments(job)))
             while not self._stopping.is_set() and time.monotonic() < deadline:
                 if pipe.poll(TICK_SECONDS):
                     outcome, detail = pipe.recv()
                     if outcome != "progress":
                         return outcome, detail
-                    self._book.update(job.id, **detail)
+                    self._book.update(job.id, OPEN, **detail)
                 if deadline == float("inf") and self._book.is_cancelled(job.id):
                     pipe.send(None)
                     deadline = time.monotonic() + CANCEL_SECONDS
@@ -128,18 +124,17 @@ class Runner(threading.Thread):
         if not job.params.get("infer"):
             return {}
         try:
-            return {"next_job": self._submit("infer", {"incremental": True}).id}
+            return {"next_job": self._submit("infer", SCHEDULED["infer"]).id}
         except GraphsvcError as error:
             return {"next_job": None, "warning": f"Inference could not be started. {error}"}
 
     def _postpone(self, job: Job, reason: str, spent: int = 0) -> None:
         back: dict[str, Any] = {"status": "queued", "stage": reason, "done": 0, "total": None}
-        if self._book.get(job.id).status != "cancelled":
-            self._book.update(job.id, **back, attempts=job.attempts + spent)
+        self._book.update(job.id, OPEN, **back, attempts=job.attempts + spent)
         self._stopping.wait(RETRY_SECONDS)
 
-    def _finish(self, job: Job, status: str, **outcome: Any) -> None:
-        self._book.update(job.id, status=status, stage=None, finished=now(), **outcome)
+    def _finish(self, job: Job, status: Status, **outcome: Any) -> None:
+        self._book.finish(job.id, status, **outcome)
         log.info("Job %s (%s) %s.", job.id, job.kind, status)
 
 

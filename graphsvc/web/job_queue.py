@@ -1,14 +1,12 @@
 """The server's jobs: run by itself or, with a broker, by the workers. Also its own schedule."""
 
 import logging
-import os
 import threading
 from collections.abc import Iterable, Mapping
-from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
 from graphsvc.errors import GraphsvcError, NotFoundError
-from graphsvc.pipeline.job_book import ATTEMPTS, JobBook, Upload
+from graphsvc.pipeline.job_book import ATTEMPTS, JobBook, Upload, book_folder
 from graphsvc.pipeline.job_kinds import SCHEDULED, is_due
 from graphsvc.pipeline.job_record import OPEN, Job
 from graphsvc.pipeline.job_runner import Runner
@@ -39,7 +37,7 @@ class JobQueue:
         self, store: Store, broker: "Jobs | None" = None, schedules: Mapping[str, "Schedule"] | None = None
     ) -> None:
         self._store, self.broker = store, broker
-        self._book = JobBook(store.folder / _folder_name(store))
+        self._book = JobBook(book_folder(store))
         self._submitting, self._stopping = threading.RLock(), threading.Event()
         self._runner = Runner(store, self._book, self.submit_once)
         self._runner.start()
@@ -86,7 +84,7 @@ class JobQueue:
         """A running job takes a few seconds to stop. A finished one stays as it is."""
         if not self._book.update(job, cancel=1) and self.broker:
             return self.broker.cancel(job)
-        if self._book.update(job, only_from="queued", status="cancelled", stage=None, finished=now()):
+        if self._book.finish(job, "cancelled", only_from=["queued"]):
             self._book.drop_files(job)
         return self._book.get(job)
 
@@ -98,7 +96,7 @@ class JobQueue:
             return self.submit(found.kind, found.params)
         if found.attempts < ATTEMPTS:
             raise WrongStatus("This upload was refused, and its files were deleted. Send a mended one.")
-        self._book.update(job, "failed", status="queued", attempts=0, cancel=0, error=None, finished=None)
+        self._book.update(job, ["failed"], status="queued", attempts=0, cancel=0, error=None, finished=None)
         self._runner.wake()
         return self._book.get(job)
 
@@ -120,11 +118,3 @@ class JobQueue:
                     self.submit_once(kind, SCHEDULED[kind], like=OPEN)
             except Exception as error:
                 log.warning("The scheduled %s could not start: %s", kind, error)
-
-
-def _folder_name(store: Store) -> str:
-    """Neo4j graphs share one folder, and an upload for one must never reach another."""
-    if store.kind == "embedded":
-        return "jobs"
-    database = f"{store.location}/{os.environ.get('NEO4J_DATABASE', 'neo4j')}"
-    return f"jobs-{blake2b(database.encode(), digest_size=4).hexdigest()}"
