@@ -1,7 +1,6 @@
 """Results to stdout; progress and warnings to stderr."""
 
 import json
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,19 +10,17 @@ import polars as pl
 from tabulate import tabulate
 from tqdm import tqdm
 
+from graphsvc.cli.terminal import print_text, printable
 from graphsvc.plain import csv_text, flat, jsonable
 from graphsvc.progress import Progress
 
-CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-def printable(text: str) -> str:
-    """Users' text must not drive the terminal."""
-    return CONTROL.sub(" ", text)
-
 
 def print_json(value: Any) -> None:
-    click.echo(json.dumps(jsonable(value), ensure_ascii=False, indent=2))
+    click.echo(_json(value))
+
+
+def _json(value: Any) -> str:
+    return json.dumps(jsonable(value), ensure_ascii=False, indent=2)
 
 
 def print_result(value: Any, form: str | None, summary: str) -> None:
@@ -35,15 +32,19 @@ def print_result(value: Any, form: str | None, summary: str) -> None:
 
 
 def print_table(frame: pl.DataFrame, form: str | None = None) -> None:
+    print_text(table_text(frame, form))
+
+
+def table_text(frame: pl.DataFrame, form: str | None) -> str:
     """`form` is "json", "csv", or None for people."""
     if form == "json":
-        print_json(frame)
-    elif form == "csv":
-        click.echo(csv_text(frame), nl=False)
-    else:
-        rows = [[_cell(cell) for cell in row] for row in flat(frame).iter_rows()]
-        align = ["right" if dtype.is_numeric() else "left" for dtype in frame.dtypes] if rows else None
-        click.echo(tabulate(rows, headers=frame.columns, disable_numparse=True, colalign=align))
+        return _json(frame) + "\n"
+    if form == "csv":
+        return csv_text(frame)
+    rows = [[_cell(cell) for cell in row] for row in flat(frame).iter_rows()]
+    align = ["right" if dtype.is_numeric() else "left" for dtype in frame.dtypes] if rows else None
+    headers = [printable(name) for name in frame.columns]
+    return tabulate(rows, headers=headers, disable_numparse=True, colalign=align) + "\n"
 
 
 def _cell(value: Any) -> str:
@@ -51,10 +52,6 @@ def _cell(value: Any) -> str:
     if isinstance(plain, float):
         return f"{plain:.3f}" if plain == 0 or abs(plain) >= 0.0005 else f"{plain:.1e}"
     return "" if plain is None else printable(str(plain))
-
-
-def warn(message: str) -> None:
-    click.echo(f"Warning: {printable(message)}", err=True)
 
 
 @contextmanager

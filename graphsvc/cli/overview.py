@@ -7,9 +7,10 @@ from typing import Any
 import click
 import polars as pl
 
-from graphsvc.cli import jobs, output
+from graphsvc.cli import output, summaries
 from graphsvc.cli.commands.bursts import print_bursts
 from graphsvc.cli.commands.contagion import print_verdicts
+from graphsvc.cli.terminal import warn
 from graphsvc.graph import Graph
 from graphsvc.pipeline.report_file import default_report, is_report
 from graphsvc.vocabulary import EMOTIONS
@@ -22,12 +23,12 @@ def analyze(
 ) -> None:
     with output.progress_bars() as progress:
         ingested = graph.ingest(*sources, progress=progress, **reading)
-    jobs.warn_of_skipped(ingested)
-    click.echo(jobs.describe_ingest(ingested), err=bool(form))
+    summaries.warn_of_skipped(ingested)
+    click.echo(summaries.describe_ingest(ingested), err=bool(form))
     with output.progress_bars() as progress:
         run = graph.infer(progress=progress, **settings)
-    jobs.warn_of_run(run)
-    click.echo(jobs.describe_run(run), err=bool(form))
+    summaries.warn_of_run(run)
+    click.echo(summaries.describe_run(run), err=bool(form))
     result: dict[str, Any] = {"ingest": ingested, "infer": run}
     if run.counts["states"]:
         with output.progress_bars() as progress:
@@ -45,7 +46,7 @@ def _write_report(graph: Graph) -> Path | None:
     """A file of the user's own in the report's place is no reason to fail a finished analysis."""
     path = default_report(graph.store)
     if path.exists() and not is_report(path):
-        output.warn(f"{path} is not a graphsvc report, so it was left alone. Run `graphsvc report FILE`.")
+        warn(f"{path} is not a graphsvc report, so it was left alone. Run `graphsvc report FILE`.")
         return None
     with output.progress_bars() as progress:
         return graph.report(progress=progress)

@@ -31,6 +31,7 @@ def evaluate_text(
     folds: int = 10,
     seed: int = 0,
     mapping: Mapping[str, str] | None = None,
+    encoding: str | None = None,
     progress: Progress = silent,
 ) -> dict[str, pl.DataFrame]:
     """Named tables, the first with a row per model. Without `test`, each method is refitted in every fold.
@@ -40,15 +41,13 @@ def evaluate_text(
     """
     if not files:
         raise InputError("Give at least one file of labelled posts.")
-    posts = read_labelled(files, mapping)
+    posts = read_labelled(files, mapping, encoding=encoding)
     target = target or _target(posts, models)
     if target not in METHODS:
         raise InputError(f"There is no target {target!r}. Use one of {', '.join(METHODS)}.")
     methods = {name: _method(name, target) for name in models or METHODS[target]}
-    posts, held = (
-        with_truth(posts, target),
-        with_truth(read_labelled(test, mapping), target) if test else None,
-    )
+    posts = with_truth(posts, target)
+    held = with_truth(read_labelled(test, mapping, encoding=encoding), target) if test else None
     if target == "intensity" and not (posts["truth"].abs() == 2).any():
         raise InputError(
             "No post is strong. Intensity needs a `valence` column, or labels as strongly_positive."

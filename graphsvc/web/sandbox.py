@@ -3,7 +3,6 @@
 The guard keeps a query from writing. It cannot bound the query's memory, or outlive a crash of the engine.
 """
 
-import os
 import queue
 import time
 from contextlib import suppress
@@ -103,7 +102,8 @@ def _row_json(row: dict[str, Any]) -> bytes:
 
 def _answer_queries(pipe: Connection, db: str, allowed: limits.Limits) -> None:
     """The child's loop."""
-    _confine()
+    with suppress(OSError):  # on Linux, be the first to go if memory runs out
+        Path("/proc/self/oom_score_adj").write_text("1000", encoding="ascii")
     store = None
     with suppress(StoreError):  # the first query will report it
         store = _open(db, allowed)
@@ -134,13 +134,3 @@ def _open(db: str, allowed: limits.Limits) -> Store:
     from graphsvc.store.embedded_store import EmbeddedStore
 
     return EmbeddedStore(Path(db), create=False, memory=allowed.query_memory // 2)
-
-
-def _confine() -> None:
-    """Where the system allows: no core dump, and first to go if the machine runs out of memory."""
-    if os.name == "posix":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(OSError):
-            Path("/proc/self/oom_score_adj").write_text("1000", encoding="ascii")

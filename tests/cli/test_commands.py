@@ -61,6 +61,7 @@ def test_analyze_then_query(db, monkeypatch):
     assert run("query", cypher, *values, "--csv").stdout == "day\n2024-03-01T00:00:00Z\n"
     table = run("query", "--name", "user_posts", "--param", "user=42").stdout
     assert "So happy" in table and "\x1b" not in table
+    assert "\x1b[2J" in run("query", "--name", "user_posts", "--param", "user=42", "--csv").stdout
     assert "completed: converged" in run("status").stdout
 
 
@@ -73,6 +74,9 @@ def test_analyze_then_query(db, monkeypatch):
         (["infer", "--interval", "soon"], "--interval"),
         (["infer", "--text-model", "./absent"], "absent"),
         (["query", "MATCH (n RETURN n"], "query failed"),
+        (["query", "RETURN timestamp('200000-01-01')"], "query"),
+        (["query", "RETURN 1 AS a, 2 AS a"], "query failed"),
+        (["explain", "ann", "--db", "absent"], "no graph at absent"),
         (["query", "--name", "nothing"], "no named query"),
         (["restore", "posts.csv"], "not a graphsvc backup"),
         (["forget", "nobody"], "nobody"),

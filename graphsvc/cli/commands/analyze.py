@@ -3,12 +3,13 @@ from typing import Any
 import click
 
 import graphsvc
-from graphsvc.cli import jobs, options
+from graphsvc.cli import options
 
 
 @click.command("analyze")
-@jobs.ingest_options
-@jobs.infer_options
+@options.files
+@options.ingest
+@options.infer
 @options.db
 @options.as_json
 def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) -> None:
@@ -18,6 +19,6 @@ def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) 
     """
     from graphsvc.cli.overview import analyze
 
-    reading = {name: settings.pop(name) for name in jobs.INGEST_OPTIONS}
+    reading = {name: settings.pop(name) for name in options.INGEST_NAMES}
     with graphsvc.open(db) as graph:
         analyze(graph, files, reading, settings, form)

@@ -1,7 +1,7 @@
 import click
 
 import graphsvc
-from graphsvc.cli import jobs, options
+from graphsvc.cli import options, summaries
 
 
 @click.command("backup")
@@ -15,4 +15,4 @@ def command(file: str, overwrite: bool, db: str, form: str | None) -> None:
 
     with graphsvc.open(db, create=False) as graph, output.progress_bars() as progress:
         rows = graph.backup(file, overwrite=overwrite, progress=progress)
-    output.print_result(rows, form, f"Saved {jobs.describe_tables(rows)} to {file}.")
+    output.print_result(rows, form, f"Saved {summaries.describe_tables(rows)} to {file}.")

@@ -1,11 +1,10 @@
-"""`graphsvc bursts`."""
-
 from typing import Any
 
 import click
 
 import graphsvc
 from graphsvc.cli import options
+from graphsvc.cli.terminal import printable
 
 COLUMNS = ("emotion", "community", "direction", "start", "end", "share", "baseline", "z", "users", "words")
 
@@ -33,7 +32,6 @@ def command(db: str, form: str | None, limit: int) -> None:
 
 def print_bursts(result: dict[str, Any], posts: int = 2) -> None:
     """A bursts result for people, with so many posts for each."""
-    from graphsvc.cli.output import printable
     from graphsvc.plain import jsonable
 
     shown, found = len(result["bursts"]), result["found"]

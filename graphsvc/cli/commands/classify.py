@@ -1,5 +1,3 @@
-"""`graphsvc classify`."""
-
 import json
 from itertools import islice
 from pathlib import Path
@@ -7,7 +5,7 @@ from pathlib import Path
 import click
 
 from graphsvc.cli import options
-from graphsvc.cli.tables import table_options
+from graphsvc.cli.terminal import print_text, warn
 
 CHUNK = 20_000  # rows scored between writes
 SHOWN = 50
@@ -21,7 +19,7 @@ SHOWN = 50
     metavar="NAME",
     help='"default", "fast", a folder, or a Hugging Face name.',
 )
-@table_options
+@options.table
 @options.table_form
 def command(
     file: Path, text_model: str, mapping: dict[str, str], encoding: str | None, form: str | None
@@ -35,7 +33,7 @@ def command(
     import polars as pl
 
     from graphsvc import text
-    from graphsvc.cli.output import print_table, progress_bars, warn
+    from graphsvc.cli.output import print_table, progress_bars
     from graphsvc.plain import csv_text
     from graphsvc.readers import read_table
     from graphsvc.vocabulary import EMOTIONS
@@ -57,7 +55,7 @@ def command(
             rows = scores.select(ids, *EMOTIONS, "labels", "polarity", "intensity", *others)
             rows = rows.with_columns(pl.col(pl.Float64).round(6))
             if form == "csv":
-                click.echo(csv_text(rows, header=not done), nl=False)
+                print_text(csv_text(rows, header=not done))
             elif form == "json":
                 listed = ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows.iter_rows(named=True))
                 click.echo((",\n" if done else "[\n") + listed, nl=False)

@@ -1,5 +1,3 @@
-"""`graphsvc contagion`."""
-
 import textwrap
 from typing import Any
 

@@ -1,24 +1,25 @@
 from contextlib import ExitStack
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
 from graphsvc.analysis import evaluation_plan as plan
-from graphsvc.cli import jobs, options
+from graphsvc.cli import options, summaries
+from graphsvc.cli.terminal import printable
 from graphsvc.inference.methods import INFERENCES
 
 if TYPE_CHECKING:
     from graphsvc.analysis.evaluation import Evaluation
 
 TEXT_ONLY = {"target", "test"}
-BOTH_TASKS = {"files", "task", "text_models", "folds", "seed", "mapping", "form"}
+BOTH_TASKS = {"files", "task", "text_models", "folds", "seed", "mapping", "encoding", "form"}
 SWEEPS = {"train-share": "train_shares", "features": "features"}
 
 
 @click.command("evaluate")
-@jobs.ingest_options
+@click.argument("files", metavar="[FILE]...", nargs=-1)
+@options.ingest
 @click.option(
     "--task",
     type=click.Choice(["network", "text"]),
@@ -88,22 +89,16 @@ def command(ctx: click.Context, task: str, form: str | None, **settings: Any) ->
         _network(form, **{name: value for name, value in settings.items() if name not in TEXT_ONLY})
 
 
-_files = command.params[0]
-_files.required, _files.metavar = False, "[FILE]..."
-
-
 def _text(form: str | None, files: tuple[str, ...], text_models: tuple[str, ...], **settings: Any) -> None:
     from graphsvc.cli import output
     from graphsvc.pipeline.evaluate_text import evaluate_text
 
     if not files:
         raise click.UsageError("--task text needs a FILE of labelled texts.")
-    chosen = {
-        name: settings[name] for name in ("target", "folds", "seed", "mapping") if settings[name] is not None
-    }
+    names = "target", "folds", "seed", "mapping", "encoding"
+    chosen = {name: settings[name] for name in names if settings[name] is not None}
     with output.progress_bars() as progress:
-        test = [*map(Path, settings["test"])]
-        tables = evaluate_text([*map(Path, files)], text_models, test=test, progress=progress, **chosen)
+        tables = evaluate_text(files, text_models, test=settings["test"], progress=progress, **chosen)
     if form == "json":
         output.print_json(tables)
     elif form == "csv":
@@ -132,13 +127,13 @@ def _network(
     if sweep:
         settings[SWEEPS[sweep]] = settings[SWEEPS[sweep]] or plan.SWEEPS[SWEEPS[sweep]]
         settings["ablation"] = bool(settings["ablation"])
-    reading = {name: settings.pop(name) for name in jobs.INGEST_OPTIONS}
+    reading = {name: settings.pop(name) for name in options.INGEST_NAMES}
     chosen = {name: value for name, value in settings.items() if value not in (None, ())}
     with ExitStack() as stack:
         progress = stack.enter_context(output.progress_bars())
         if files:
             store, ingested = stack.enter_context(temporary_store(files, progress=progress, **reading))
-            jobs.warn_of_skipped(ingested)
+            summaries.warn_of_skipped(ingested)
         else:
             store = open_store(db, create=False)
             stack.callback(store.close)
@@ -170,7 +165,7 @@ def _describe(result: "Evaluation") -> None:
         output.print_table(table.select(*swept, method).hstack(pl.DataFrame(cells)))
 
     tested = " to ".join(f"{n:,}" for n in sorted({*result.scores["tested"].sort().gather([0, -1])}))
-    click.echo(output.printable(f"Labels: {', '.join(result.labels)}."))
+    click.echo(printable(f"Labels: {', '.join(result.labels)}."))
     click.echo(f"Tested on {tested} of {result.states:,} labelled states ({result.split} split).")
     click.echo("± is a 95% interval. Lower is better for log_loss and calibration.\n")
     show(result.scores, "")

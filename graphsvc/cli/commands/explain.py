@@ -2,6 +2,7 @@ import click
 
 import graphsvc
 from graphsvc.cli import options
+from graphsvc.cli.terminal import printable
 
 
 @click.command("explain")
@@ -11,7 +12,7 @@ from graphsvc.cli import options
 @click.option(
     "--at", metavar="TIME", help="A time in the interval, as in 2024-05-17. Default: the user's latest."
 )
-@click.option("--neighbours", type=click.IntRange(0), default=10, show_default=True, help="How many to name.")
+@click.option("--neighbours", type=click.IntRange(0), default=10, help="How many to name.")
 def command(user: str, db: str, form: str | None, at: str | None, neighbours: int) -> None:
     """Show why USER, an id or a handle, has their emotions in one interval.
 
@@ -22,7 +23,7 @@ def command(user: str, db: str, form: str | None, at: str | None, neighbours: in
 
     from graphsvc.cli import output
 
-    with graphsvc.open(db) as graph:
+    with graphsvc.open(db, create=False) as graph:
         found = graph.explain(user, at, neighbours=neighbours)
     if form == "json":
         output.print_json(found)
@@ -31,7 +32,7 @@ def command(user: str, db: str, form: str | None, at: str | None, neighbours: in
         output.print_table(found.contributions, form)
         return
     basis = f"{found.posts} post{'s' * (found.posts != 1)}" if found.posts else "no posts"
-    click.echo(output.printable(f"{found.user} from {found.start:%Y-%m-%d %H:%M} UTC, {basis}"))
+    click.echo(printable(f"{found.user} from {found.start:%Y-%m-%d %H:%M} UTC, {basis}"))
     click.echo(
         f"Evidence: {found.evidence}. Most probable: {', '.join(found.most_probable) or 'no emotion'}."
     )

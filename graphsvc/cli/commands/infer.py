@@ -3,11 +3,11 @@ from typing import Any
 import click
 
 import graphsvc
-from graphsvc.cli import jobs, options
+from graphsvc.cli import options, summaries
 
 
 @click.command("infer")
-@jobs.infer_options
+@options.infer
 @click.option(
     "--incremental", is_flag=True, help="Do nothing if nothing is new, and write only the States that change."
 )
@@ -25,5 +25,5 @@ def command(incremental: bool, db: str, form: str | None, **settings: Any) -> No
     if run is None:
         output.print_result({"skipped": "nothing new"}, form, "Nothing is new.")
         return
-    jobs.warn_of_run(run)
-    output.print_result(run, form, jobs.describe_run(run))
+    summaries.warn_of_run(run)
+    output.print_result(run, form, summaries.describe_run(run))

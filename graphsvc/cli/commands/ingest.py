@@ -3,11 +3,12 @@ from typing import Any
 import click
 
 import graphsvc
-from graphsvc.cli import jobs, options
+from graphsvc.cli import options, summaries
 
 
 @click.command("ingest")
-@jobs.ingest_options
+@options.files
+@options.ingest
 @options.db
 @options.as_json
 def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) -> None:
@@ -25,5 +26,5 @@ def command(files: tuple[str, ...], db: str, form: str | None, **settings: Any) 
 
     with graphsvc.open(db) as graph, output.progress_bars() as progress:
         result = graph.ingest(*files, progress=progress, **settings)
-    jobs.warn_of_skipped(result)
-    output.print_result(result, form, jobs.describe_ingest(result))
+    summaries.warn_of_skipped(result)
+    output.print_result(result, form, summaries.describe_ingest(result))

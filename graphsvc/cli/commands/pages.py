@@ -1,5 +1,3 @@
-"""`graphsvc pages`."""
-
 import click
 
 import graphsvc

@@ -1,9 +1,7 @@
-"""`graphsvc recommend`."""
-
 import click
 
 import graphsvc
-from graphsvc.cli import options, tables
+from graphsvc.cli import options
 
 
 @click.command("recommend")
@@ -14,7 +12,7 @@ from graphsvc.cli import options, tables
 @click.option("--user", help="Match the latest state of the user with this id or handle.")
 @click.option("--limit", type=click.IntRange(1), default=10, help="The most items to recommend.")
 @click.option("--text-model", metavar="NAME", help="By default, the one that scored the graph's posts.")
-@tables.table_options
+@options.table
 @options.db
 @options.table_form
 def command(

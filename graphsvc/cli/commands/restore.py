@@ -1,7 +1,7 @@
 import click
 
 import graphsvc
-from graphsvc.cli import jobs, options
+from graphsvc.cli import options, summaries
 
 
 @click.command("restore")
@@ -15,4 +15,4 @@ def command(file: str, replace: bool, db: str, form: str | None) -> None:
 
     with graphsvc.open(db) as graph, output.progress_bars() as progress:
         rows = graph.restore(file, replace=replace, progress=progress)
-    output.print_result(rows, form, f"Restored {jobs.describe_tables(rows)}.")
+    output.print_result(rows, form, f"Restored {summaries.describe_tables(rows)}.")

@@ -9,7 +9,7 @@ import click
 
 import graphsvc
 from graphsvc.cli import options
-from graphsvc.cli.commands.beat import broker_option, schedule_options
+from graphsvc.cli.terminal import warn
 from graphsvc.web.limits import MIB, Limits
 
 
@@ -17,8 +17,8 @@ from graphsvc.web.limits import MIB, Limits
 @options.db
 @click.option("--host", default="127.0.0.1", help="The address to listen on.")
 @click.option("--port", default=8000, type=click.IntRange(0, 65535), help="0 takes any free port.")
-@broker_option
-@schedule_options
+@options.broker
+@options.schedules
 @click.option(
     "--query-seconds",
     default=Limits.query_seconds,
@@ -52,7 +52,6 @@ def command(
 
     Without a broker the server runs its jobs, and the schedules, by itself.
     """
-    from graphsvc.cli.output import warn
     from graphsvc.pipeline.schedule import schedules
     from graphsvc.web.access import Tokens
     from graphsvc.web.app import create_app

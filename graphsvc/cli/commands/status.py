@@ -3,7 +3,8 @@ from typing import Any
 import click
 
 import graphsvc
-from graphsvc.cli import jobs, options
+from graphsvc.cli import options, summaries
+from graphsvc.cli.terminal import printable
 
 
 @click.command("status")
@@ -19,7 +20,7 @@ def command(db: str, form: str | None) -> None:
         output.print_json(status)
         return
     for name, text in _lines(status).items():
-        click.echo(f"{name:<9}{output.printable(text)}")
+        click.echo(f"{name:<9}{printable(text)}")
 
 
 def _lines(status: dict[str, Any]) -> dict[str, str]:
@@ -29,8 +30,8 @@ def _lines(status: dict[str, Any]) -> dict[str, str]:
         lines["posts"] += f", from {status['first_post']:%Y-%m-%d} to {status['last_post']:%Y-%m-%d}"
         lines["scored"] = f"{status['scored']:,}"
     if status["unscored"]:
-        lines["unscored"] = jobs.by_reason(status["unscored"])
-    lines["edges"] = jobs.by_reason(status["edges"])
+        lines["unscored"] = summaries.by_reason(status["unscored"])
+    lines["edges"] = summaries.by_reason(status["edges"])
     stale = status["posts"] and not status["up_to_date"]
     lines["states"] = f"{status['states']:,}" + (" (out of date: run `graphsvc infer`)" if stale else "")
     if run := status["last_run"]:

@@ -2,16 +2,16 @@ from typing import Any
 
 import click
 
-from graphsvc.cli import jobs, options
-from graphsvc.cli.commands.beat import broker_option
+from graphsvc.cli import options
+from graphsvc.cli.terminal import warn
 
 
 @click.command("submit")
 @click.argument("kind", type=click.Choice(["infer", "contagion"]), default="infer")
 @click.option("--incremental", is_flag=True, default=None, help="Infer only if, and what, is new.")
-@jobs.infer_options
+@options.infer
 @click.option("--wait/--no-wait", default=True, help="Until the job has ended. Ctrl-C leaves it running.")
-@broker_option
+@options.broker
 @options.db
 def command(kind: str, wait: bool, db: str, broker: str | None, **settings: Any) -> None:
     """Run a job on the Celery workers, and print its record as JSON."""
@@ -24,7 +24,7 @@ def command(kind: str, wait: bool, db: str, broker: str | None, **settings: Any)
     with connected(db, broker) as client, output.progress_bars() as progress:
         job = client.submit(kind, params)
         if not client.workers():
-            output.warn("No worker is running on this graph. The job waits for `graphsvc worker`.")
+            warn("No worker is running on this graph. The job waits for `graphsvc worker`.")
         if wait:
             job = client.wait(job.id, progress)
     output.print_json(job)

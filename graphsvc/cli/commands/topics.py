@@ -1,11 +1,10 @@
-"""`graphsvc topics`."""
-
 from typing import TYPE_CHECKING
 
 import click
 
 import graphsvc
 from graphsvc.cli import options
+from graphsvc.cli.terminal import printable
 from graphsvc.vocabulary import EMOTIONS
 
 if TYPE_CHECKING:
@@ -69,8 +68,6 @@ def command(
 
 def _overview(found: "pl.DataFrame", limit: int) -> None:
     import polars as pl
-
-    from graphsvc.cli.output import printable
 
     click.echo(f"{found.height} topics, with {found['posts'].sum():,} posts.")
     sections = []

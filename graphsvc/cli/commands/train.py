@@ -1,12 +1,10 @@
-"""`graphsvc train`."""
-
 from pathlib import Path
 
 import click
 from click.core import ParameterSource
 
 from graphsvc.cli import options
-from graphsvc.cli.tables import table_options
+from graphsvc.cli.terminal import warn
 
 KINDS = ("linear", "fed", "ensemble", "emotion-topic", "emotion-term")
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -53,7 +51,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
     help="A setting of the kind.",
 )
 @click.option("--seed", type=click.IntRange(0), default=0, help="Decides which posts are held out.")
-@table_options
+@options.table
 @options.db
 @options.table_form
 def command(
@@ -81,7 +79,7 @@ def command(
     """
     import polars as pl
 
-    from graphsvc.cli.output import print_json, print_table, progress_bars, warn
+    from graphsvc.cli.output import print_json, print_table, progress_bars
     from graphsvc.pipeline import train as job
     from graphsvc.text.hashtags import EMOTION_TAGS
     from graphsvc.text.language import codes

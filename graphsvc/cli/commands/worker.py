@@ -1,7 +1,6 @@
 import click
 
 from graphsvc.cli import options
-from graphsvc.cli.commands.beat import broker_option, check_option
 
 
 @click.command("worker")
@@ -12,8 +11,8 @@ from graphsvc.cli.commands.beat import broker_option, check_option
     show_envvar=True,
     help="Processes, each of which uses one core.  [default: one per core]",
 )
-@check_option
-@broker_option
+@options.check
+@options.broker
 @options.db
 def command(db: str, broker: str | None, concurrency: int | None, check: bool) -> None:
     """Run a Celery worker. Needs Neo4j and Redis."""
