@@ -2,7 +2,6 @@
 
 from graphsvc.readers.batch import Batch
 from graphsvc.readers.sources import read, read_table
-from graphsvc.readers.times import parse_times
 from graphsvc.readers.values import parse_labels, parse_languages
 
-__all__ = ["Batch", "parse_labels", "parse_languages", "parse_times", "read", "read_table"]
+__all__ = ["Batch", "parse_labels", "parse_languages", "read", "read_table"]

@@ -27,8 +27,8 @@ def handler(record: Json) -> Callable[[Collector, Json], None] | None:
     return None
 
 
-def _get(record: Json, name: str) -> Any:
-    """The Python client dumps its models in snake case."""
+def _moment(record: Json, name: str) -> Any:
+    """`createdAt` or `indexedAt`. The Python client dumps its models in snake case."""
     return record.get(f"{name}At") or record.get(f"{name}_at")
 
 
@@ -53,7 +53,7 @@ def _link(uri: Any) -> Link | None:
 def _record(
     out: Collector, uri: str, author: Person, record: Json, observed: Any, edited: Any = None
 ) -> None:
-    collection, time = uri.split("/")[3], _time(_get(record, "created"), observed)
+    collection, time = uri.split("/")[3], _time(_moment(record, "created"), observed)
     if collection == FOLLOW:
         out.follow(BLUESKY, author, Person(record["subject"]), time, uri)
     elif collection == REPOST:
@@ -88,6 +88,8 @@ def event(out: Collector, event: Json) -> None:
     commit = event.get("commit") or (event if "rkey" in event else None)
     if handle := dig(event, "identity", "handle"):
         out.user(BLUESKY, _person({"did": did, "handle": handle}), instant(observed))
+    if dig(event, "account", "status") == "deleted":
+        return out.skip(Reason.ACCOUNT_DELETED)
     if not commit or commit["collection"] not in (POST, REPOST, FOLLOW):
         return out.skip(Reason.NOT_A_POST)
     uri = f"at://{did}/{commit['collection']}/{commit['rkey']}"
@@ -100,7 +102,7 @@ def event(out: Collector, event: Json) -> None:
 
 
 def view(out: Collector, post: Json) -> None:
-    uri, observed = post["uri"], _get(post, "indexed")
+    uri, observed = post["uri"], _moment(post, "indexed")
     author = _person(post.get("author") or {"did": uri.split("/")[2]})
     _record(out, uri, author, post.get("record") or post["value"], observed)
     embedded = dig(post, "embed", "record")
@@ -117,12 +119,18 @@ def feed_item(out: Collector, item: Json) -> None:
         uri = reason.get("uri") or f"at://{by.id}/{REPOST}/{post['uri'].removeprefix('at://')}"
         original, record = Link(post["uri"], _person(post["author"])), post["record"]
         out.post(
-            BLUESKY, uri, by, _get(reason, "indexed"), record.get("text"), _language(record), repost=original
+            BLUESKY,
+            uri,
+            by,
+            _moment(reason, "indexed"),
+            record.get("text"),
+            _language(record),
+            repost=original,
         )
         return
     view(out, post)
     if parent := dig(item, "reply", "parent", "author"):
-        out.user(BLUESKY, _person(parent), instant(_get(post, "indexed")))
+        out.user(BLUESKY, _person(parent), instant(_moment(post, "indexed")))
     for node in [item.get("parent"), *(item.get("replies") or ())]:
         if dig(node, "post"):
             out.guarded(feed_item, node)

@@ -16,7 +16,9 @@ from graphsvc.readers.reasons import Reason, Skip, skip
 
 Row = tuple[list[str], int, str]  # cells, line number, raw text
 
-SEPARATORS = ",;\t|"
+SEPARATORS = "\t,;|"
+NO_SEPARATOR = "\x1f"  # for a table of one column: no text holds it
+WIDEST_AT_ONCE = 300  # columns; the pattern of a wider row outgrows the regex engine
 # A line, or several where a short quoted cell is wrapped.
 TOP_ROW = re.compile(r'(?:[^"\n]+|"[^"\n]*"|"[^"\n,;\t]{0,80}(?:\n[^"\n,;\t]{0,80}){1,3}"|")*+\n?')
 csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARS))
@@ -28,7 +30,7 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
     above = sum(row.count("\n") for row in top[:index]) + top[index].rstrip("\n").count("\n") + 1
     parser = Parser(stream.name, layout, _separator(top[index]), line=above + 1)
     blocks = stream.lines()
-    first = "".join(next(blocks, "").split("\n", above)[above:])
+    first = b"".join(next(blocks, b"").split(b"\n", above)[above:])
     yield Piece(layout, parser.table([]))
     for block in filter(None, chain([first], blocks)):
         yield parser.parse(block)
@@ -38,15 +40,15 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
         yield Piece(layout, parser.table([]), [skip(parser.line, Reason.CUT_OFF)])
 
 
-def split_lines(block: str) -> pl.Series:
-    text = pl.Series("raw", [block.encode()[:-1]]).cast(pl.String)
-    return text.str.split("\n").explode(empty_as_null=False)
+def split_lines(block: bytes) -> pl.Series:
+    """Raises ComputeError unless the block is UTF-8."""
+    return pl.Series("raw", [block]).cast(pl.String).str.split("\n").explode(empty_as_null=False).head(-1)
 
 
 def _separator(line: str) -> str:
-    """Of a header. One with a single name gets a separator that no text holds."""
-    outline = re.sub(f"[^{SEPARATORS}]+", "x", re.sub(r'"[^"]*"|\([^()]*\)', "x", line))[:200]
-    return csv.Sniffer().sniff(outline, SEPARATORS).delimiter if outline.strip("x") else "\x1f"
+    """Of a header: the commonest outside quotes and brackets."""
+    bare = re.sub(r'"[^"]*"|\([^()]*\)', "", line)
+    return max(NO_SEPARATOR + SEPARATORS, key=bare.count)
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -57,47 +59,38 @@ class Parser:
     def __init__(self, name: str, layout: Layout, separator: str, line: int) -> None:
         self.name, self.layout, self.separator = name, layout, separator
         self.line = line  # of the first row not yet parsed
-        self.rest = ""  # a row whose quoted cell runs on into the next block
+        self.rest = b""  # a row whose quoted cell runs on into the next block
         self.width = max(place for place, cell in enumerate(layout.header) if cell) + 1
         mark = f"\\x{ord(separator):02x}"
         inside = r'[^"\t]' if separator == "\t" else '[^"]'
         cell = f'(?:"(?:{inside}|"")*"|[^"\\n{mark}]*)'
-        self.well_formed = f"^{cell}(?:{mark}{cell}){{{len(layout.header) - 1}}}$"
+        self.pattern = f"^{cell}(?:{mark}{cell}){{{len(layout.header) - 1}}}$"
 
-    def parse(self, block: str) -> Piece:
-        block, self.rest = self.rest + block, ""
+    def parse(self, block: bytes) -> Piece:
+        block, self.rest = self.rest + block, b""
         return self.at_once(block) or self.row_by_row(block)
 
-    def at_once(self, block: str) -> Piece | None:
+    def at_once(self, block: bytes) -> Piece | None:
+        """None unless every row is well formed."""
+        if self.width != len(self.layout.header) or self.width > WIDEST_AT_ONCE:
+            return None
         try:
             lines = split_lines(block)
-        except UnicodeError:
+        except pl.exceptions.ComputeError:
             return None
-        odd = lines.str.count_matches('"', literal=True) % 2
-        rows = lines.to_frame().with_columns(line=pl.int_range(self.line, self.line + pl.len()))
-        rest = ""
-        if odd.sum():
-            inside = odd.cum_sum() % 2 == 1
-            start = pl.when(~inside.shift(fill_value=False)).then("line").forward_fill()
-            rows = (
-                rows.group_by(start, maintain_order=True)
-                .agg("raw")
-                .with_columns(pl.col("raw").list.join("\n"))
-            )
-            if inside[-1]:
-                rest, rows = rows["raw"][-1] + "\n", rows.head(-1)
-        rows = rows.filter(pl.col("raw") != "")
-        if rows.is_empty() and not rest:
-            self.line += len(lines)
-            return Piece(self.layout, self.table([]))
-        # Beyond these the pattern outgrows the regex engine, or a quote was never closed.
-        if rows.is_empty() or self.width != len(self.layout.header) or self.width > 300:
+        rows, rest = self._rows(lines)
+        filled = rows.filter(pl.col("raw") != "")
+        if filled.is_empty() or len(rest) > limits.CELL_CHARS:
             return None
-        if len(rest) > limits.CELL_CHARS or not rows["raw"].str.contains(self.well_formed).all():
+        if not self._well_formed(filled["raw"]):
             return None
+        text = block[: len(block) - len(rest)]
+        if len(filled) < len(rows):
+            text = filled["raw"].str.join("\n").cast(pl.Binary).item() + b"\n"
         places = self.layout.positions
+        # The line before the text keeps Polars from taking its start for the mark of a packed file.
         cells = pl.read_csv(
-            b"\n" + rows["raw"].str.join("\n").cast(pl.Binary).item() + b"\n",
+            b"\n" + text,
             has_header=False,
             skip_lines=1,
             separator=self.separator,
@@ -105,50 +98,65 @@ class Parser:
             columns=sorted(set(places.values())),
         )
         self.rest = rest
-        self.line += len(lines) - rest.count("\n")
+        self.line += len(lines) - rest.count(b"\n")
         ours = cells.select(**{name: pl.col(str(place)) for name, place in places.items()})
-        return Piece(self.layout, ours.hstack(rows.select("line", "raw")))
+        return Piece(self.layout, ours.hstack(filled.select("line", "raw")))
 
-    def row_by_row(self, block: str, last: bool = False) -> Piece:
+    def _well_formed(self, rows: pl.Series) -> bool:
+        """Counting is quicker than matching, and is enough for a row without quotes."""
+        quoted = rows.str.contains('"', literal=True)
+        separators = rows.filter(~quoted).str.count_matches(self.separator, literal=True)
+        return (separators == self.width - 1).all() and rows.filter(quoted).str.contains(self.pattern).all()
+
+    def _rows(self, lines: pl.Series) -> tuple[pl.DataFrame, bytes]:
+        """`raw` and `line` of each row, and the last row if its quoted cell is still open."""
+        rows = lines.to_frame().with_columns(line=pl.int_range(self.line, self.line + pl.len()))
+        inside = lines.str.count_matches('"', literal=True).cum_sum() % 2 == 1
+        if not inside.any():
+            return rows, b""
+        start = pl.when(~inside.shift(fill_value=False)).then("line").forward_fill()
+        rows = (
+            rows.group_by(start, maintain_order=True).agg("raw").with_columns(pl.col("raw").list.join("\n"))
+        )
+        return (rows.head(-1), rows["raw"][-1].encode() + b"\n") if inside[-1] else (rows, b"")
+
+    def row_by_row(self, block: bytes, last: bool = False) -> Piece:
         """A broken row costs its first line only: reading goes on with the line after it."""
-        lines = [line + "\n" for line in block.split("\n")[:-1]]
-        damaged = self._damaged(block)
+        text = block.decode(errors="surrogateescape")
+        self._refuse_other_encoding(text)
+        lines = [line + "\n" for line in text.split("\n")[:-1]]
         rows: list[Row] = []
         skipped: list[Skip] = []
-        at, self.rest = 0, ""
+        at, self.rest = 0, b""
         while at < len(lines):
-            origin = at
-            reader = csv.reader(
-                map(lines.__getitem__, range(at, len(lines))),
-                delimiter=self.separator,
-                skipinitialspace=True,
-                strict=True,
-            )
             try:
-                for row in reader:
-                    end = origin + reader.line_num
-                    raw = lines[at] if end == at + 1 else "".join(lines[at:end])
-                    if any(map(str.strip, row)):
-                        if not self._fits(row) or (end > at + 1 and self._own_rows(lines[at:end])):
-                            break
-                        if damaged and UNDECODED.search(raw):
-                            skipped.append(skip(self.line + at, Reason.BAD_BYTES, raw))
-                        else:
-                            rows.append((row, self.line + at, raw))
-                    at = end
-                else:
-                    break
+                cells, end = self._next_row(lines, at)
             except csv.Error as error:
                 if "unexpected end" in str(error) and not last:
-                    self.rest = "".join(lines[at:])
+                    self.rest = "".join(lines[at:]).encode(errors="surrogateescape")
                     break
-            if (cells := self._loose(lines[at])) and not UNDECODED.search(lines[at]):
-                rows.append((cells, self.line + at, lines[at]))
-            else:
-                skipped.append(skip(self.line + at, Reason.BAD_ROW, lines[at]))
-            at += 1
+                cells, end = self._loose(lines[at]), at + 1
+            raw = "".join(lines[at:end])
+            if cells is None:
+                skipped.append(skip(self.line + at, Reason.BAD_ROW, raw))
+            elif not raw.isascii() and UNDECODED.search(raw):
+                skipped.append(skip(self.line + at, Reason.BAD_BYTES, raw))
+            elif cells:
+                rows.append((cells, self.line + at, raw))
+            at = end
         self.line += at
         return Piece(self.layout, self.table(rows), skipped)
+
+    def _next_row(self, lines: list[str], at: int) -> tuple[list[str], int]:
+        """Its cells, none if it is blank, and the line after it. Raises csv.Error if it is broken."""
+        following = map(lines.__getitem__, range(at, len(lines)))
+        reader = csv.reader(following, delimiter=self.separator, skipinitialspace=True, strict=True)
+        cells, end = next(reader), at + reader.line_num
+        if not any(map(str.strip, cells)):
+            return [], end
+        if not self._fits(cells) or (end > at + 1 and self._own_rows(lines[at:end])):
+            raise csv.Error("not one row")
+        return cells, end
 
     def table(self, rows: list[Row]) -> pl.DataFrame:
         places = self.layout.positions.items()
@@ -179,7 +187,7 @@ class Parser:
         # A lone quote in CSV is more likely a cut-off row.
         return row if self._fits(row) and (self.separator == "\t" or line.count('"') % 2 == 0) else None
 
-    def _damaged(self, block: str) -> bool:
+    def _refuse_other_encoding(self, block: str) -> None:
         """Stray bytes cost their rows. Where most accents are stray, the file has another encoding."""
         found = UNDECODED.search(block)
         if found and len(UNDECODED.findall(block)) > len(re.findall("[^\x00-\x7f\udc80-\udcff]", block)):
@@ -188,4 +196,3 @@ class Parser:
                 f"{self.name}, line {line}: the text is not UTF-8 or UTF-16. Save the file as UTF-8, or name "
                 "its encoding, such as --encoding cp1252 for Excel's plain CSV in Western Europe and America."
             )
-        return bool(found)

@@ -9,7 +9,7 @@ import polars as pl
 from graphsvc.errors import InputError
 from graphsvc.readers.columns import EDGE_TABLE, Layout, Matcher, Piece
 from graphsvc.readers.delimited import split_lines
-from graphsvc.readers.files import UNDECODED, Stream
+from graphsvc.readers.files import Stream
 from graphsvc.readers.reasons import Reason, skip
 
 COMMENT = r'^[\s"]*(#|%|//)|^[\s,;]*$'
@@ -20,6 +20,8 @@ NUMBERED = rf'^\s*"?{NODE}"?[\s,;]+"?{NODE}"?([\s,;]|$)'
 TAIL = r'([-+\d.,;eE"\s]|RT|MT|RE)*(\{.*\})?\s*$'
 NAMED = r'^\s*[^\s,;"]+\s+[^\s,;"]+(\s|$)'
 SAMPLE_LINES = 500
+RAGGED = 5  # lines of more different lengths than this list each node's neighbours
+ZERO = ("0", "0.0")
 
 
 def _sample(stream: Stream) -> list[str]:
@@ -58,9 +60,23 @@ def _cells(raw: pl.Series) -> pl.Series:
     return raw.to_frame("raw").select(cells).to_series()
 
 
+def _refuse_adjacency(stream: Stream, rows: list[list[str]]) -> None:
+    """Its first two columns would pass for edges, and the rest would be lost."""
+    widths = set(map(len, rows))
+    square = len(rows) > 3 and widths == {len(rows)} and all(row[n] in ZERO for n, row in enumerate(rows))
+    binary = (
+        len(rows) > 2 and min(widths) > 2 and all(cell in (*ZERO, "1", "1.0") for row in rows for cell in row)
+    )
+    if square or binary or len(widths) > RAGGED or ".adjlist" in stream.file.basename:
+        raise InputError(
+            f"{stream.name} looks like an adjacency matrix or list. Save it with one edge on each line."
+        )
+
+
 def _roles(stream: Stream, matcher: Matcher, lines: list[str]) -> dict[str, int]:
     """What the columns after the nodes hold, told from their values. `--map` counts columns from 1."""
     rows = _cells(pl.Series("raw", lines)).to_list()
+    _refuse_adjacency(stream, rows)
     width = max(2, sorted(map(len, rows))[len(rows) // 2])
     roles = {"source": 0, "target": 1}
     for place in range(2, width):
@@ -90,7 +106,7 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
     layout = Layout(EDGE_TABLE, [f"column {n + 1}" for n in range(max(roles.values()) + 1)], roles)
     raw, line = pl.col("raw"), 1
     for block in stream.lines():
-        block = block if block.isascii() else UNDECODED.sub("\ufffd", block)
+        block = block if block.isascii() else block.decode(errors="replace").encode()
         rows = split_lines(block).to_frame()
         rows = rows.with_columns(line=pl.int_range(line, line + pl.len()))
         line += len(rows)
@@ -100,7 +116,7 @@ def pieces(stream: Stream, matcher: Matcher) -> Iterator[Piece]:
         rows = rows.filter("whole").drop("whole")
         cells = _cells(rows["raw"]).list
         rows = rows.with_columns(**{name: cells.get(at, null_on_oob=True) for name, at in roles.items()})
-        if "{" in block and "weight" in roles:
+        if b"{" in block and "weight" in roles:
             rows = rows.with_columns(
                 weight=pl.coalesce(raw.str.extract(r"""['"]weight["']: *([^,}]+)"""), "weight")
             )

@@ -1,4 +1,4 @@
-"""Paths, folders, archives and standard input, as streams of decompressed bytes or text."""
+"""A file as a stream of decompressed bytes or text."""
 
 import bz2
 import codecs
@@ -6,7 +6,6 @@ import gzip
 import io
 import json
 import lzma
-import os
 import re
 import shutil
 import sys
@@ -15,7 +14,7 @@ import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -32,7 +31,7 @@ else:
 HEAD_BYTES = 1 << 18
 DAMAGE = (
     OSError,
-    UnicodeDecodeError,
+    UnicodeError,
     zlib.error,
     lzma.LZMAError,
     zstd.ZstdError,
@@ -139,20 +138,30 @@ class Stream:
             yield decoder.decode(data)
         yield decoder.decode(b"", final=True)
 
-    def lines(self) -> Iterator[str]:
-        """The text in blocks of whole lines."""
-        rest, line = "", 1
-        for block in self.text(limits.BLOCK_CHARS):
-            end = block.rfind("\n") + 1
-            if len(rest) + (block.find("\n") if end else len(block)) > limits.LINE_CHARS:
+    def lines(self) -> Iterator[bytes]:
+        """Blocks of whole lines in UTF-8, which Polars takes as they are. Stray bytes are left in."""
+        size = limits.BLOCK_CHARS
+        blocks: Iterator[bytes]
+        if codecs.lookup(self.encoding).name in ("utf-8", "utf-8-sig"):
+            blocks = iter(partial(io.BufferedReader(self.bytes).read, size), b"")
+        else:
+            blocks = (text.encode(errors="surrogateescape") for text in self.text(size))
+        rest, line = b"", 1
+        for block in blocks:
+            block = rest + block
+            # A carriage return at the very end may be half of a line end.
+            end = max(block.rfind(b"\n"), block.rfind(b"\r", 0, -1)) + 1
+            whole, rest = _line_feeds(block[:end]), block[end:]
+            if whole.find(b"\n") > limits.LINE_CHARS:
                 raise too_long(self.name, line)
-            if end:
-                yield rest + block[:end]
-                rest, line = "", line + block.count("\n")
-            rest += block[end:]
+            if whole:
+                yield whole.removeprefix(codecs.BOM_UTF8)
+                line += whole.count(b"\n")
+            if len(rest) > limits.LINE_CHARS:
+                raise too_long(self.name, line)
         # The last line of a cut-off archive may look whole, but cannot be trusted.
         if rest and not self.bytes.cut_off:
-            yield rest + "\n"
+            yield _line_feeds(rest + b"\n").removeprefix(codecs.BOM_UTF8)
 
     @contextmanager
     def seekable(self) -> Iterator[IO[bytes]]:
@@ -161,6 +170,10 @@ class Stream:
                 shutil.copyfileobj(self.bytes, handle, limits.MIB)
                 handle.seek(0)
             yield handle
+
+
+def _line_feeds(block: bytes) -> bytes:
+    return block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
 
 
 def check_expansion(name: str, packed: int, unpacked: int) -> None:
@@ -174,52 +187,3 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
 def too_long(name: str, line: int) -> InputError:
     size = limits.LINE_CHARS // limits.MIB
     return InputError(f"{name}, line {line}: the line or record is longer than the limit of {size} MiB.")
-
-
-def locate(source: str | os.PathLike[str]) -> File | list[File]:
-    """The file that `source` names, or the files under a folder."""
-    if source == "-":
-        return File("standard input", lambda: nullcontext(sys.stdin.buffer))
-    path = Path(source)
-    if path.is_dir():
-        return _family({path / name: name for name in _walk(path)}, str(path), lambda p: p.open("rb"))
-    return File(str(path), partial(path.open, "rb"), partial(_beside, path), path if path.is_file() else None)
-
-
-def members(name: str, handle: IO[bytes], stack: ExitStack) -> list[File]:
-    """The files in a zip or tar archive. Nothing is unpacked to disk under an archive's own names."""
-    if handle.read(2) == b"PK":
-        archive = stack.enter_context(zipfile.ZipFile(handle))
-        entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-        check_expansion(name, handle.seek(0, os.SEEK_END), sum(entry.file_size for entry in entries))
-        if any(entry.flag_bits & 1 or entry.compress_type not in (0, 8, 12, 14) for entry in entries):
-            raise InputError(f"{name} is encrypted, or packed by an unusual method. Unpack it first.")
-        return _family({entry: entry.filename for entry in entries}, name, archive.open)
-    handle.seek(0)
-    tar = stack.enter_context(tarfile.open(fileobj=handle, mode="r:"))  # noqa: SIM115
-    return _family({e: e.name for e in tar if e.isfile() and not e.issparse()}, name, tar.extractfile)
-
-
-def _walk(root: Path) -> Iterator[str]:
-    def refuse(error: OSError) -> None:
-        raise InputError(f"Cannot read {error.filename}: {error.strerror}.")
-
-    for folder, folders, names in os.walk(root, onerror=refuse):
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        paths = (Path(folder, name) for name in names)
-        yield from (path.relative_to(root).as_posix() for path in paths if path.is_file())
-
-
-def _family(names: dict[Any, str], root: str, opener: Callable[[Any], Any]) -> list[File]:
-    """Files in the order of their names, less hidden ones, each knowing the others of its folder."""
-    folders: dict[str, list[File]] = {}
-    for key, name in sorted(names.items(), key=lambda item: item[1]):
-        if not re.search(r"(^|/)(\.[^./]|__MACOSX/|~\$)", name):
-            folder = folders.setdefault(name.rpartition("/")[0], [])
-            path = key if isinstance(key, Path) else None
-            folder.append(File(f"{root}/{name}", partial(opener, key), folder.copy, path))
-    return [file for folder in folders.values() for file in folder]
-
-
-def _beside(path: Path) -> list[File]:
-    return [File(str(p), partial(p.open, "rb")) for p in sorted(path.parent.iterdir()) if p.is_file()]

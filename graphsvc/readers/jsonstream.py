@@ -45,9 +45,8 @@ class Records:
         self.text, self.at, self.line = "", 0, 1
         self.indent = 0  # of the record at hand; -1 if it does not start its line
         self.depth = 0  # arrays that are open
-        self.decode: Callable[[str], Any] = (
-            msgspec.json.decode
-        )  # of one line; may be swapped for a faster one
+        # Of one line. It may be swapped for a faster one.
+        self.decode: Callable[[str], Any] = msgspec.json.decode
 
     def more(self) -> bool:
         """At least double the text at hand, so that a long record is not parsed over and over."""

@@ -72,11 +72,24 @@ def pieces(name: str, records: Iterable[Record], matcher: Matcher) -> Iterator[P
 
 def _rows(value: Any) -> list[tuple[str, Any]]:
     """Each row with the key of the list that it is in. A post may have a list of `links` of its own."""
+    if isinstance(value, dict) and (rows := _from_columns(value)):
+        return [("[]", row) for row in rows]
     if isinstance(value, dict) and "id" not in value and "text" not in value:
         lists = [key for key in WRAPPERS if isinstance(value.get(key), list)]
-        if rows := [(key, row) for key in lists for row in value[key] if isinstance(value[key][0], dict)]:
-            return rows
+        if held := [(key, row) for key in lists for row in value[key] if isinstance(value[key][0], dict)]:
+            return held
     return [("[]", row) for row in value] if isinstance(value, list) else [("", value)]
+
+
+def _from_columns(value: dict[str, Any]) -> list[dict[str, Any]]:
+    """The rows of a table that is written column by column, as pandas does by default. Else none."""
+    columns, kinds = list(value.values()), set(map(type, value.values()))
+    if kinds == {dict} and all(key.isdecimal() for column in columns for key in column):
+        return [{name: column.get(key) for name, column in value.items()} for key in columns[0]]
+    if kinds == {list} and len(set(map(len, columns))) == 1 and value.keys().isdisjoint(WRAPPERS):
+        rows = [dict(zip(value, cells, strict=True)) for cells in zip(*columns, strict=True)]
+        return rows if rows and all(map(_is_cell, rows[0].values())) else []
+    return []
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:

@@ -138,6 +138,8 @@ def activity(out: Collector, activity: Json) -> None:
     actor = _actor(out, activity["actor"])
     actor = actor if any(actor) else Person(activity["actor"].partition("://")[2])
     uri = note.get("id") if isinstance(note, dict) else note
+    if kind == "Delete" and uri == activity["actor"]:
+        return out.skip(Reason.ACCOUNT_DELETED)
     if kind in ("Delete", "Undo"):
         return out.delete(MASTODON, uri)
     if kind == "Follow":

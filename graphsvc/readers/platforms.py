@@ -9,11 +9,11 @@ import polars as pl
 
 from graphsvc.readers import (
     bluesky,
+    cleaning,
     jsonstream,
     jsontable,
     limits,
     mastodon,
-    plain,
     reddit,
     twitter,
     twitter_v2,
@@ -46,7 +46,7 @@ def passed_over(name: str, files: int = 1) -> Batch:
 
 def from_table(name: str, piece: Piece) -> Batch:
     out, handler = Collector(name), TABLES[piece.layout.shape]
-    rows = plain.check_ids(name, piece).with_columns(pl.col("when").dt.epoch("us"))
+    rows = cleaning.with_checked_ids(name, piece).with_columns(pl.col("when").dt.epoch("us"))
     for row in rows.iter_rows(named=True):
         out.line, out.labels = row["line"], row.get("labels")
         out.guarded(handler, row, raw=row.get("raw"))

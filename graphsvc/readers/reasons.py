@@ -17,14 +17,18 @@ class Reason(StrEnum):
     BAD_TIME = "unreadable time"
     BAD_WEIGHT = "unreadable weight"
     BAD_TYPE = "unknown edge type"
+    BAD_SHEET = "sheet lacks a column"
 
     ADVERTISEMENT = "advertisement"
     PRIVATE = "private message"
     NOT_A_POST = "not a post"
+    ACCOUNT_DELETED = "account deletion, not applied"
     OTHER_FILE = "file without posts or edges"
 
 
-ON_PURPOSE = frozenset({Reason.ADVERTISEMENT, Reason.PRIVATE, Reason.NOT_A_POST, Reason.OTHER_FILE})
+ON_PURPOSE = frozenset(
+    {Reason.ADVERTISEMENT, Reason.PRIVATE, Reason.NOT_A_POST, Reason.ACCOUNT_DELETED, Reason.OTHER_FILE}
+)
 
 RAW_CHARS = 10_000
 

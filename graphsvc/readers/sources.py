@@ -10,12 +10,14 @@ from typing import Any
 import polars as pl
 
 from graphsvc.errors import InputError
-from graphsvc.readers import delimited, edgelist, files, frames, jsonstream, plain, platforms
+from graphsvc.readers import cleaning, delimited, edgelist, folders, frames, jsonstream, platforms, workbooks
 from graphsvc.readers.batch import Batch
 from graphsvc.readers.columns import EDGE_TABLE, POST_TABLE, Matcher, Piece, Shape
+from graphsvc.readers.date_order import DateOrder
 from graphsvc.readers.files import File, Stream, Unrecognised
+from graphsvc.readers.plain_edges import edges
+from graphsvc.readers.plain_posts import posts
 from graphsvc.readers.reasons import unusable
-from graphsvc.readers.times import DateOrder
 
 FRAME = "the frame"
 # Files that are not even opened when they lie in a folder or archive.
@@ -59,7 +61,7 @@ def read_table(
         if isinstance(part, Piece):
             for line, reason, _, raw in part.skipped:
                 raise InputError(f"{name}, line {line}: {reason}: {(raw or '')[:80]!r}")
-            table = plain.tidy(part).rows.drop("raw", strict=False)
+            table = cleaning.tidy(part).rows.drop("raw", strict=False)
             rows += len(table)
             if len(table):
                 yield table
@@ -72,11 +74,11 @@ def _batches(name: str, parts: Iterable[Batch | Piece], order: DateOrder) -> Ite
         if kind is Batch:
             yield from (part for part in run if isinstance(part, Batch))
             continue
-        for piece in plain.timed((plain.tidy(part) for part in run if isinstance(part, Piece)), order):
+        for piece in cleaning.timed((cleaning.tidy(part) for part in run if isinstance(part, Piece)), order):
             if piece.layout.shape.exact:
                 yield platforms.from_table(name, piece)
             else:
-                yield (plain.posts if piece.layout.shape is POST_TABLE else plain.edges)(name, piece)
+                yield (posts if piece.layout.shape is POST_TABLE else edges)(name, piece)
 
 
 def _usable(name: str, batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -113,7 +115,7 @@ class _Walk:
         if not isinstance(source, str | os.PathLike):
             pieces = frames.frame_parts(FRAME, source, self.matcher, self.nested(FRAME))
             yield from ((FRAME, piece) for piece in _with_rows(FRAME, pieces))
-        elif isinstance(found := files.locate(source), File):
+        elif isinstance(found := folders.locate(source), File):
             yield from self.file(found, depth=0)
         else:
             yield from self.folder(str(source), found, depth=0)
@@ -139,14 +141,14 @@ class _Walk:
             parts: Iterable[Batch | Piece]
             if head.startswith((b"PK\3\4", b"PK\5\6")) or head[257:262] == b"ustar":
                 handle = stack.enter_context(stream.seekable())
-                if not (head.startswith(b"PK") and frames.is_workbook(handle)):
+                if not (head.startswith(b"PK") and workbooks.is_workbook(handle)):
                     if depth == 2:
                         raise InputError(f"{name} is an archive within two others. Unpack those first.")
-                    yield from self.folder(name, files.members(name, handle, stack), depth + 1)
+                    yield from self.folder(name, folders.members(name, handle, stack), depth + 1)
                     return
-                parts = frames.workbook_pieces(name, handle, self.matcher)
+                parts = workbooks.parts(name, handle, self.matcher)
             elif head.startswith(b"\xd0\xcf\x11\xe0"):
-                parts = frames.workbook_pieces(name, stack.enter_context(stream.seekable()), self.matcher)
+                parts = workbooks.parts(name, stack.enter_context(stream.seekable()), self.matcher)
             elif head.startswith(b"PAR1"):
                 handle = stack.enter_context(stream.seekable())
                 parts = frames.parquet_parts(name, handle, self.matcher, self.nested(name))

@@ -4,7 +4,6 @@ from typing import Any
 
 import polars as pl
 
-from graphsvc.errors import InputError
 from graphsvc.readers.batch import TIME
 
 DATE_ORDERS = ("dmy", "mdy")
@@ -17,8 +16,13 @@ ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst
 COMMON = (
     "%Y-%m-%dT%H:%M:%SZ",
     "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%d",
     "%Y-%m-%dT%H:%M:%S%.fZ",
     "%Y-%m-%d %H:%M:%S+00:00",
+    "%+",
+    "%Y-%m-%d %H:%M:%S%.f%#z",
+    "%Y-%m-%dT%H:%M:%S%.f",
+    "%Y-%m-%d %H:%M:%S%.f",
     "%a %b %d %H:%M:%S +0000 %Y",
 )
 CLOCK = (
@@ -33,24 +37,21 @@ DAY, YEAR = r"(?<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?<year>\d{4}|\d\d)"
 DATES = (
     r"^(?<year>\d{4})[-/.年] ?(?<month>\d\d?)[-/.月] ?(?<day>\d\d?)[.日]?$",
     r"^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)$",
-    rf"^(?<day>\d\d?)\. ?(?<month>\d\d?)\. ?{YEAR}$",
+    rf"^(?<year>\d{{4}})[-/ ]{MONTH}[-/ ]{DAY}$",
     rf"^{DAY}[-/ ]*{MONTH}[-/ ]*{YEAR}$",
     rf"^{MONTH}[-/ ]*{DAY}[-/ ]+{YEAR}$",
 )
 EITHER_WAY = {
-    "dmy": rf"^(?<day>\d\d?)[-/](?<month>\d\d?)[-/]{YEAR}$",
-    "mdy": rf"^(?<month>\d\d?)[-/](?<day>\d\d?)[-/]{YEAR}$",
+    "dmy": rf"^(?<day>\d\d?)[-/.] ?(?<month>\d\d?)[-/.] ?{YEAR}$",
+    "mdy": rf"^(?<month>\d\d?)[-/.] ?(?<day>\d\d?)[-/.] ?{YEAR}$",
 }
 
 
 def readings(texts: pl.Series) -> pl.DataFrame:
     """Each time with the day first (`dmy`) and with the month first (`mdy`). Null where unreadable."""
-    times = pl.Series("dmy", dtype=TIME).extend_constant(None, len(texts))
-    for layout in COMMON:
-        if times.null_count() == len(times):
-            times = texts.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-            times = times.dt.replace_time_zone("UTC")
-    both = pl.DataFrame({"text": texts, "time": times})
+    text, sample = pl.col("text"), texts.drop_nulls().head(5).to_frame("text")
+    layout = next((layout for layout in COMMON if sample.select(_parsed(text, layout)).count().item()), None)
+    both = texts.to_frame("text").with_columns(time=_parsed(text, layout) if layout else pl.lit(None, TIME))
     both = both.with_columns(time=_plausible(pl.col("time")))
     others = both.filter(pl.col("time").is_null())["text"].drop_nulls().unique()
     if others.is_empty():
@@ -59,19 +60,25 @@ def readings(texts: pl.Series) -> pl.DataFrame:
     return both.select(pl.coalesce("time", _plausible(pl.col(order))).alias(order) for order in DATE_ORDERS)
 
 
+def _parsed(text: pl.Expr, layout: str) -> pl.Expr:
+    time = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
+    return time.dt.replace_time_zone("UTC")
+
+
 def _plausible(time: pl.Expr) -> pl.Expr:
     """Year 1 or 9999 stands for "unknown", and a two-digit year may have been taken for the whole."""
     return pl.when(time.dt.year().is_between(1900, 2199)).then(time)
 
 
 def _spelled(texts: pl.Series) -> pl.DataFrame:
-    text = pl.col("text")
     compact = r"^((?:19|20)\d{6})t?(\d\d)(\d\d)(\d\d)(z?)$"
-    tidy = text.str.to_lowercase().str.replace_all(r"\s+", " ").str.replace(compact, "$1 $2:$3:$4")
+    tidy = pl.col("text").str.to_lowercase().str.replace_all(r"\s+", " ").str.replace(compact, "$1 $2:$3:$4")
     tidy = tidy.str.replace(r" (\d\d?) ?([ap]m)\b", " $1:00 $2")
-    frame = texts.to_frame("text").with_columns(tidy=tidy).with_columns(number=_number(pl.col("tidy")))
+    frame = texts.to_frame("text").with_columns(number=_number(pl.col("text")))
+    if not frame["number"].has_nulls():
+        return frame.select("text", *(pl.col("number").cast(TIME).alias(order) for order in DATE_ORDERS))
     date = pl.col("tidy").str.replace(CLOCK, " ").str.replace(WEEKDAY, "").str.replace_all("[ ,·]+", " ")
-    frame = frame.with_columns(
+    frame = frame.with_columns(tidy=tidy).with_columns(
         date=date.str.strip_chars(" -"), clock=pl.col("tidy").str.extract_groups(CLOCK)
     )
     # A file has far fewer dates than times.
@@ -112,61 +119,10 @@ def _since_midnight(clock: pl.Expr) -> pl.Expr:
 def _number(text: pl.Expr) -> pl.Expr:
     """Epoch times from seconds to nanoseconds, and a spreadsheet's serial days, told apart by size."""
     # An exponent after few digits means that a spreadsheet rounded the time away.
-    exact = text.str.contains(r"^(\d+([.,]\d+)?|\d\.\d{9,}e\+?\d+)$")
+    exact = text.str.contains(r"^(\d+([.,]\d+)?|\d\.\d{9,}[eE]\+?\d+)$")
     number = pl.when(exact).then(text.str.replace(",", ".", literal=True)).cast(pl.Float64, strict=False)
     micros: Any = pl.when(number.is_between(20_000, 80_000)).then(((number - 25_569) * 86_400).round() * 1e6)
     for scale in (1, 1e3, 1e6):
         micros = micros.when(number.is_between(1e8 * scale, 5e9 * scale)).then(number * (1e6 / scale))
     whole = pl.when(number.is_between(1e17, 5e18)).then(text.cast(pl.Int64, strict=False) // 1000)
     return pl.coalesce(micros.round().cast(pl.Int64, strict=False), whole)
-
-
-class DateOrder:
-    """Settles, for one file, whether 01/02/2024 has the day or the month first."""
-
-    def __init__(self, name: str, given: str | None) -> None:
-        if given not in (None, *DATE_ORDERS):
-            raise InputError(f"--date-order is dmy or mdy, not {given!r}.")
-        self.name, self.given = name, given
-        self.proof: dict[str, str] = {}  # order -> a row that can only be read that way
-        self.doubt: str | None = None
-
-    def observe(self, rows: pl.DataFrame) -> None:
-        """Take note of rows with `line`, `time` as text, and its readings."""
-
-        def example(condition: pl.Expr) -> str | None:
-            found = rows.select("line", "time", hit=condition).filter("hit")
-            return f"line {found['line'][0]} ({found['time'][0]!r})" if len(found) else None
-
-        if self.given:
-            return
-        for order, other in (DATE_ORDERS, DATE_ORDERS[::-1]):
-            if proof := example(pl.col(order).is_not_null() & pl.col(other).is_null()):
-                self.proof.setdefault(order, proof)
-        self.doubt = self.doubt or example(pl.col("dmy") != pl.col("mdy"))
-        if len(self.proof) == 2 and self.doubt:
-            raise InputError(
-                f"{self.name}: the day comes first in {self.proof['dmy']}, but the month in "
-                f"{self.proof['mdy']}. Mend the dates, or choose with --date-order dmy or --date-order mdy."
-            )
-
-    @property
-    def settled(self) -> bool:
-        return bool(self.given or self.proof or not self.doubt)
-
-    def time(self) -> pl.Expr:
-        if not self.settled:
-            raise InputError(
-                f"{self.name}, {self.doubt}: the date is ambiguous, as no date in the file shows whether "
-                "the day or the month comes first. Add --date-order dmy (day first) or --date-order mdy."
-            )
-        return pl.col(self.given) if self.given else pl.coalesce(list(self.proof) or "dmy")
-
-
-def parse_times(texts: pl.Series, date_order: str | None = None) -> pl.Series:
-    """UTC times; null where unreadable. Raises InputError if day and month cannot be told apart."""
-    order = DateOrder(f"Column {texts.name!r}", date_order)
-    texts = texts.cast(pl.String).str.strip_chars()
-    rows = readings(texts).with_columns(time=texts).with_row_index("line", 1)
-    order.observe(rows)
-    return rows.select(order.time().alias(texts.name)).to_series()

@@ -23,6 +23,8 @@ def handler(record: Json) -> Callable[[Collector, Json], None] | None:
         return v1 if described and "created_at" in record else None
     if dig(record, "delete", "status") or (record.get("action") == "delete" and "id" in record):
         return compliance
+    if dig(record, "user_delete", "id") or dig(record, "data", "user_delete"):
+        return account_deleted
     if data := record.get("data"):
         return compliance if dig(data, "tweet_edit") or dig(data, "delete", "tweet") else None
     no_results = "__twarc" in record or dig(record, "meta", "result_count") == 0
@@ -33,6 +35,10 @@ def handler(record: Json) -> Callable[[Collector, Json], None] | None:
 
 def notice(out: Collector, record: Json) -> None:
     out.skip(Reason.NOT_A_POST)
+
+
+def account_deleted(out: Collector, record: Json) -> None:
+    out.skip(Reason.ACCOUNT_DELETED)
 
 
 def person(id: Any, handle: str | None = None) -> Person:

@@ -1,13 +1,16 @@
-"""Labels, languages, ids and numbers, as people write them in a table."""
+"""Labels, languages, handles and numbers, as people write them in a table."""
 
 from collections.abc import Callable
 
 import polars as pl
 
-from graphsvc.vocabulary import NEUTRAL
+from graphsvc.vocabulary import INTENSITIES, NEUTRAL
 
 # What programs write for "no value". Never applied to ids, users or text, where these can be meant.
-BLANKS = r"^(|missing|NA|#?N/A|n/a|NaN|nan|NaT|<NA>|NULL|null|None|\\N|\[\])$"
+BLANKS = r"^(|missing|NA|#?N/A|n/a|NaN|nan|NaT|<NA>|NULL|null|None|\\N|\[\]|set\(\))$"
+NOBODY = "[deleted]"
+# X and Reddit escape these three characters and no others. `&amp;` goes last.
+ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}
 
 
 def lookup(groups: dict[str, str]) -> dict[str, str]:
@@ -23,9 +26,8 @@ LABELS = lookup(
         "joy": "happy happiness joyful",
         "sadness": "sad",
         "surprise": "surprised surprize",
+        **dict.fromkeys(INTENSITIES, ""),
         NEUTRAL: "none no_emotion noemotion",
-        "positive": "",
-        "negative": "",
     }
 )
 
@@ -55,16 +57,24 @@ def present(text: pl.Expr) -> pl.Expr:
     return pl.when(~text.str.contains(BLANKS)).then(text)
 
 
+def alias(handle: pl.Expr) -> pl.Expr:
+    return handle.str.strip_prefix("@").str.to_lowercase()
+
+
 def parse_labels(text: pl.Expr) -> pl.Expr:
     """Labels joined by `;` as a list, under our names where they are ours. Null when unlabelled."""
     text = present(text.str.strip_chars())
-    words = "|".join(LABELS)
-    # Commas and bars separate only in a written-out list or between our own labels: others may hold them.
-    listed = text.str.contains(rf"(?i)^(\[.*\]|(({words})\s*[,|;+/]?\s*)+)$")
-    joined = text.str.replace_all(r"""[\[\]"']""", "").str.replace_all("[,|+/]", ";")
+    ours = "|".join(LABELS)
+    # Other marks separate only in a written-out list or beside one of our labels: other labels may hold them.
+    listed = text.str.contains(rf"""(?i)^(\[.*\]|[({{]['"].*[)}}])$|(^|[,|+/])\s*({ours})\s*([,|+/]|$)""")
+    joined = text.str.replace_all(r"""[,|+/]|['"]\s+['"]""", ";").str.replace_all(r"""[\[\]{}()"']""", "")
+    text = pl.when(listed).then(joined).otherwise(text)
+    gap = r"\s+and\s+|\s*&\s*|\s+"
+    spaced = text.str.contains(rf"(?i)^({ours})(({gap})({ours}))+$")
+    text = pl.when(spaced).then(text.str.replace_all(f"(?i){gap}", ";")).otherwise(text)
     label = pl.element().str.strip_chars()
     label = label.str.to_lowercase().str.replace(" ", "_").replace_strict(LABELS, default=label)
-    labels = pl.when(listed).then(joined).otherwise(text).str.split(";").list.eval(label)
+    labels = text.str.split(";").list.eval(label)
     labels = labels.list.filter(pl.element() != "").list.unique(maintain_order=True)
     return pl.when(labels.list.len() > 0).then(labels)
 
@@ -81,7 +91,3 @@ def parse_numbers(text: pl.Expr, decimal_comma: bool) -> pl.Expr:
     grouped = text.str.contains(rf"^[1-9]\d{{0,2}}({group}\d{{3}})+({point}\d*)?$")
     text = pl.when(grouped).then(text.str.replace_all(group, "")).otherwise(text)
     return text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-
-
-# X and Reddit escape these three characters and no others. `&amp;` goes last.
-ESCAPES = {"&lt;": "<", "&gt;": ">", "&amp;": "&"}

@@ -162,6 +162,18 @@ def test_the_mastodon_stream(save):
     assert found.deleted["id"].to_list() == found.posts["id"].to_list() != []
 
 
+def test_account_deletions_are_counted_apart(save):
+    actor = "https://one.example/users/ann"
+    records = [
+        {"did": "did:a", "time_us": 1, "account": {"active": False, "status": "deleted"}},
+        {"data": {"user_delete": {"user": {"id": "1"}}}},
+        {"type": "Delete", "actor": actor, "object": actor},
+        {"did": "did:a", "time_us": 1, "account": {"active": False, "status": "deactivated"}},
+    ]
+    reasons = load(save(json_lines(*records))).skipped["reason"].to_list()
+    assert reasons == ["account deletion, not applied"] * 3 + ["not a post"]
+
+
 def test_reddit(save):
     submission = {
         "id": "top",

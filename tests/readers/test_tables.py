@@ -1,5 +1,6 @@
 import io
-from datetime import datetime
+import json
+from datetime import datetime, timedelta, timezone
 
 import pandas as pd
 import polars as pl
@@ -48,6 +49,8 @@ TYPED = FRAME.with_columns(
     pl.col("time").str.to_datetime(time_zone="UTC").dt.convert_time_zone("Asia/Tokyo"),
     pl.col("labels").str.split(";"),
 )
+OFFSET = TYPED.to_pandas()
+OFFSET["time"] = OFFSET["time"].dt.tz_convert(timezone(timedelta(hours=5.5)))
 SAME = {
     "semicolons": table(";"),
     "tabs": table("\t"),
@@ -76,7 +79,14 @@ SAME = {
     "JSON Lines": json_lines(*FRAME.to_dicts()),
     "JSON array": FRAME.write_json(),
     "JSON wrapper": f'{{"posts": {FRAME.write_json()}}}',
+    "JSON columns": json.dumps(FRAME.to_dict(as_series=False)),
+    "JSON as pandas writes it": FRAME.to_pandas().to_json(),
+    "a comma in a name": table(";", rows=[[*row, "likes, total"] for row in ROWS]),
     "Parquet": parquet(TYPED),
+    "Parquet with bytes and objects": parquet(TYPED.with_columns(shape=b"\xff", place=pl.struct(x=1))),
+    "Parquet with a fixed offset": OFFSET.to_parquet(),
+    "pandas with a fixed offset": OFFSET,
+    "pandas with sets": TYPED.to_pandas().assign(labels=[{"joy"}, set()]),
     "workbook": workbook(
         [["notes"]], [["Title"], [], ROWS[0], [1, "Zoë", NOON.replace(tzinfo=None), *ROWS[1][3:]], ROWS[2]]
     ),
@@ -119,6 +129,15 @@ def test_edges_come_from_the_text(save):
         ("4", "reply", "ann@b.example"),
     ]
     assert found.edges.select((pl.col("derived") & pl.col("by_alias")).all()).item()
+
+
+def test_mentions_of_users_with_dots_and_dashes_in_their_names(save):
+    def targets(author):
+        rows = f"1,{author},2024-03-15,RT @jane.roe: hi @ann-lee. Bye\n"
+        return load(save(HEADER + rows)).edges["target"].to_list()
+
+    assert targets("john.doe") == ["jane.roe", "ann-lee"]
+    assert targets("john") == ["jane", "ann"]
 
 
 def test_a_user_with_an_id_and_a_handle_is_keyed_by_the_id(save):
@@ -171,6 +190,13 @@ def test_workbook_rows_keep_their_numbers(save):
     assert (found.posts["line"].to_list(), found.skips) == ([4], [(6, "unreadable time")])
 
 
+@pytest.mark.parametrize("second", [[["id", "user", "when", "text", "labels"], ROWS[2]], [ROWS[2]]])
+def test_a_sheet_of_posts_that_cannot_be_read_is_reported(save, second):
+    found = load(save(workbook(ROWS[:2], second)))
+    assert (len(found.posts), found.skips) == (1, [(1, "sheet lacks a column")])
+    assert "sheet 'Sheet2', has no column" in found.skipped["raw"][0]
+
+
 def test_a_legacy_encoding_is_asked_for(save):
     path = save(table().encode("cp1252"))
     with pytest.raises(InputError, match="line 2.*--encoding cp1252"):
@@ -199,6 +225,9 @@ def test_a_stray_byte_costs_one_row(save):
         (HEADER + "1,{'id': 5},2024-03-15,x\n", "'user' holds whole objects"),
         ("source;target;weight\na;b;1,234\n", "line 2.*thousands or decimals"),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\1", "not in a format"),
+        ("0,1,0\n1,0,1\n0,1,0\n", "adjacency matrix"),
+        ("0 2 3 4\n2 0 5 6\n3 5 0 7\n4 6 7 0\n", "adjacency matrix"),
+        ("".join(f"{n}{' 9' * n}\n" for n in range(1, 8)), "adjacency matrix or list"),
         (b"PAR1 and no more", "not a readable Parquet"),
         (b"PK\3\4 and no more", "damaged"),
     ],
@@ -277,6 +306,11 @@ def test_edge_lists(save, name, content, edge):
     )
 
 
+def test_an_undirected_tie_runs_both_ways(save):
+    found = load(save("Source,Target,Type\na,b,Undirected\na,c,Directed\n"))
+    assert found.ties == [("a", "follow", "b"), ("a", "follow", "c"), ("b", "follow", "a")]
+
+
 def test_an_edge_list_can_be_reversed_and_may_be_cut(save):
     found = load(save("# c\n1 2\n3\n4 5\n"), {"source": "2", "target": "1"})
     assert (found.ties, found.skips) == ([("2", "follow", "1"), ("5", "follow", "4")], [(3, "broken row")])
@@ -304,6 +338,13 @@ def test_labels_and_languages():
         "['angry', 'fear']": ["anger", "fear"],
         "scared, surprised": ["fear", "surprise"],
         "Politics, US;Positive": ["Politics, US", "positive"],
+        "['joy' 'fear']": ["joy", "fear"],
+        "{'joy', 'love'}": ["joy", "love"],
+        "joy, love": ["joy", "love"],
+        "joy sadness": ["joy", "sadness"],
+        "Anger and fear": ["anger", "fear"],
+        "fear of flying": ["fear of flying"],
+        "Strongly Negative": ["strongly_negative"],
         "No emotion": ["neutral"],
         " ; ": None,
         "NaN": None,

@@ -4,7 +4,8 @@ import polars as pl
 import pytest
 
 from graphsvc.errors import InputError
-from graphsvc.readers import limits, parse_times
+from graphsvc.readers import limits
+from graphsvc.readers.times import readings
 from tests.readers.support import NOON, load
 
 SPELLINGS = """2024-03-15T12:00:00Z|2024-03-15 12:00|2024-03-15T17:30:00+05:30|2024-03-15 07:00:00 -0500
@@ -13,7 +14,13 @@ Fri Mar 15 12:00:00 +0000 2024|Fri Mar 15 05:00:00 PDT 2024|Fri, 15 Mar 2024 12:
 Fri Mar 15 2024 13:00:00 GMT+0100 (Central European Standard Time)|March 15th, 2024 at 12:00 PM
 Mar 15, 2024 · 12:00 PM UTC|12:00 PM - 15 Mar 2024|15-Mar-24 12:00|15.03.2024, 12:00|15/03/2024 12:00
 3/15/24 12:00 p.m.|3/15/2024 12:00:00\u202fPM|3/15/2024 12 PM|1710504000|1710504000.0|1710504000000
-1710504000000000|1710504000000000000|1.710504000e+09|45366.5|2024年3月15日 12:00"""
+1710504000000000|1710504000000000000|1.710504000e+09|45366.5|2024年3月15日 12:00
+2024-03-15T12:00:00.000000+0000|2024-03-15T12:00:00|2024-Mar-15 12:00|1.710504000E+09"""
+
+
+def parse_times(texts):
+    both = readings(texts)
+    return both["dmy"].fill_null(both["mdy"])
 
 
 @pytest.mark.parametrize("text", SPELLINGS.replace("\n", "|").split("|"))
@@ -61,3 +68,27 @@ def test_a_late_date_settles_the_earlier_ones(save, monkeypatch, proof, month):
     posts = load(save(dated(*["01/02/2024"] * 8, proof))).posts
     assert posts["time"].dt.month().to_list() == [month] * 8 + [2]
     assert posts["line"].to_list() == list(range(2, 11))
+
+
+def test_dotted_dates_have_the_day_first_unless_something_says_otherwise(save, monkeypatch):
+    monkeypatch.setattr(limits, "BLOCK_CHARS", 50)
+
+    def months(*dates, **settings):
+        return load(save(dated(*dates)), **settings).posts["time"].dt.month().to_list()
+
+    assert months(*["03.04.2024"] * 6) == [4] * 6
+    assert months(*["03.04.2024"] * 6, "03.15.2024") == [3] * 7
+    assert months("03.04.2024", date_order="mdy") == [3]
+
+
+def test_a_short_year_that_comes_first_is_not_taken_for_the_day(save):
+    path = save(dated("24-03-15", "24-03-16", "24-03-17"))
+    with pytest.raises(InputError, match="line 2.*the year seems to come first"):
+        load(path)
+    assert load(path, date_order="dmy").posts["time"].dt.year().to_list() == [2015, 2016, 2017]
+    assert set(load(save(dated("15-03-24", "16-03-24", "17-03-24"))).posts["time"].dt.year()) == {2024}
+
+
+@pytest.mark.parametrize("cells", ["2024-03-15,12 PM", "15/03/2024 00:00,12:00"])
+def test_a_date_and_a_time_of_day(save, cells):
+    assert load(save(f"id,user,date,time,text\n1,a,{cells},x\n")).posts["time"].to_list() == [NOON]
