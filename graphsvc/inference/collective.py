@@ -13,7 +13,8 @@ from graphsvc.inference.collective_inference import check_choices, infer
 from graphsvc.inference.collective_kernels import Floats, Indexes
 from graphsvc.inference.collective_local import local_probabilities, scaled
 from graphsvc.inference.collective_names import CLASSIFIERS, SIMILARITY
-from graphsvc.inference.collective_problem import Problem, as_links, as_matrix, link_cosines
+from graphsvc.inference.collective_problem import Problem, as_links, as_matrix
+from graphsvc.inference.collective_similarity import link_cosines
 from graphsvc.inference.selection import TERMS, most_informative
 
 MOST_CLASSES = 1000

@@ -45,7 +45,7 @@ def pool(
     logs, outcomes = candidates.logs(problem, problem.unlabelled, list(chosen))
     beliefs = softmax(np.tensordot([*chosen.values(), weights[-1]], logs, 1)).astype(np.float32)
     converged, sweeps = all(o.converged for o in outcomes), max((o.sweeps for o in outcomes), default=0)
-    return Outcome(beliefs, beliefs, converged, sweeps), chosen
+    return Outcome(beliefs, converged, sweeps), chosen
 
 
 def _fit(logs: Floats, truth: Indexes, start: NDArray[Any]) -> NDArray[Any]:

@@ -4,17 +4,17 @@ Each is a message, which a node's belief becomes, and a rule that turns the weig
 neighbours' messages into its class probabilities. Arrays are (classes, nodes).
 """
 
-import numpy as np
-from scipy import sparse
+from typing import Any, Self
 
-from graphsvc.inference.collective_kernels import Floats, Indexes
-from graphsvc.inference.collective_problem import Problem
+import numpy as np
+
+from graphsvc.inference.collective_kernels import Floats
+from graphsvc.inference.collective_problem import Examples
 
 EPSILON = 1e-6
 TINY = 1e-30
 PRIOR_SHARE = 0.15
 IMAGINED_LINKS = 50  # per class
-SIMILARITY_BINS = 8
 SIMILARITY_SMOOTHING = 50  # nodes' worth of the pooled histogram that each class's histogram starts from
 
 
@@ -30,30 +30,41 @@ def softmax(logs: Floats) -> Floats:
     return normalise(np.exp(np.maximum(logs - logs.max(axis=0), -60)))
 
 
-def imagined_links(problem: Problem) -> Floats:
+def imagined_links(examples: Examples) -> Floats:
     """Link counts [neighbour's class, own class] that every fitted model starts from.
 
     With few labels, few links join two labelled nodes: too few to fit every pair of classes, but enough
     to measure one number, how much more often than chance a link stays inside its class.
     """
-    chance = problem.frequency @ problem.frequency.T
-    shares = normalise(problem.labelled_neighbours)
+    chance = examples.frequency @ examples.frequency.T
+    shares = normalise(examples.neighbours)
     # One more node, halfway between chance and full agreement, stands in where nothing is observed.
-    alike = ((shares * problem.truth).sum() + (1 + chance.trace()) / 2) / (shares.sum() + 1)
-    same = np.eye(problem.classes, dtype=bool)
+    alike = ((shares * examples.truth).sum() + (1 + chance.trace()) / 2) / (shares.sum() + 1)
+    same = np.eye(examples.classes, dtype=bool)
     assortativity = (alike - chance.trace()) / (1 - chance.trace())
     if assortativity >= 0:
-        joint = assortativity * same * problem.frequency + (1 - assortativity) * chance
+        joint = assortativity * same * examples.frequency + (1 - assortativity) * chance
     else:
         joint = chance * np.where(same, alike / chance.trace(), (1 - alike) / (1 - chance.trace()))
-    return (IMAGINED_LINKS * problem.classes * joint).astype(np.float32)
+    return (IMAGINED_LINKS * examples.classes * joint).astype(np.float32)
 
 
 class WeightedVote:
     """wvrn: the weighted mean of the neighbours' beliefs."""
 
-    def __init__(self, problem: Problem) -> None:
-        self.frequency = problem.frequency
+    def __init__(self, examples: Examples) -> None:
+        self.frequency = examples.frequency
+
+    @classmethod
+    def restore(cls, fitted: dict[str, Any]) -> Self:
+        """From the `vars` of a fitted classifier, which are all arrays."""
+        model = cls.__new__(cls)
+        vars(model).update(fitted)
+        return model
+
+    def evidence(self, observed: Floats) -> Floats | None:
+        """What a node's own observations add to the sum of its neighbours' messages."""
+        return None
 
     def message(self, beliefs: Floats) -> Floats:
         return beliefs
@@ -61,7 +72,7 @@ class WeightedVote:
     def labelled_message(self, truth: Floats) -> Floats:
         return self.message(truth)
 
-    def predict(self, totals: Floats, rows: Indexes) -> Floats:
+    def predict(self, totals: Floats) -> Floats:
         """Class probabilities from the neighbours alone."""
         return normalise(totals, self.frequency)
 
@@ -73,12 +84,12 @@ class WeightedVote:
 class ClassDistribution(WeightedVote):
     """cdrn-norm-cos: the cosine between a node's neighbourhood and each class's mean neighbourhood."""
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        means = normalise(problem.labelled_neighbours) @ problem.truth.T + imagined_links(problem)
+    def __init__(self, examples: Examples) -> None:
+        super().__init__(examples)
+        means = normalise(examples.neighbours) @ examples.truth.T + imagined_links(examples)
         self.references = (means / np.linalg.norm(means, axis=0)).T
 
-    def predict(self, totals: Floats, rows: Indexes) -> Floats:
+    def predict(self, totals: Floats) -> Floats:
         return normalise(self.references @ totals, self.frequency)
 
 
@@ -97,94 +108,60 @@ class ProbabilisticNeighbour(_Multiplying):
     def labelled_message(self, truth: Floats) -> Floats:
         return np.log(np.maximum(truth, EPSILON))
 
-    def predict(self, totals: Floats, rows: Indexes) -> Floats:
+    def predict(self, totals: Floats) -> Floats:
         return softmax(totals)
 
 
 class NetworkBayes(_Multiplying):
     """no-bayes: naive Bayes over the neighbours' classes."""
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        counts = problem.labelled_neighbours @ problem.truth.T + imagined_links(problem)
+    def __init__(self, examples: Examples) -> None:
+        super().__init__(examples)
+        counts = examples.neighbours @ examples.truth.T + imagined_links(examples)
         likelihood = normalise(counts)  # P(neighbour's class | own class)
         # A belief already holds the class frequency. Dividing it out lets a neighbour about which
         # nothing is known say nothing, where it would otherwise vote for the largest class.
         self.ratios = np.maximum(likelihood / (likelihood @ self.frequency), TINY).T
-        prior = (problem.truth.sum(axis=1, keepdims=True) + 1) / (len(problem.labelled) + problem.classes)
+        prior = (examples.truth.sum(axis=1, keepdims=True) + 1) / (examples.truth.shape[1] + examples.classes)
         self.log_prior = np.log(prior)
 
     def message(self, beliefs: Floats) -> Floats:
         return np.log(self.ratios @ beliefs)
 
-    def predict(self, totals: Floats, rows: Indexes) -> Floats:
+    def predict(self, totals: Floats) -> Floats:
         return softmax(totals + self.log_prior)
 
 
-class VectorSimilarity(NetworkBayes):
-    """no-bayes-vecsim: no-bayes times P(similarity | class) for every link."""
+class SimilarityBayes(NetworkBayes):
+    """no-bayes-vecsim and no-bayes-avgsim: no-bayes times P(similarity | class)."""
 
-    def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
-        observed = self.observations(problem)
-        seen = observed[problem.labelled].T
-        counts = normalise(seen) @ problem.truth.T  # each labelled node counts once, however many its links
+    def __init__(self, examples: Examples) -> None:
+        super().__init__(examples)
+        counts = normalise(examples.observed) @ examples.truth.T  # a node counts once, however many its links
         pooled = normalise(counts.sum(axis=1, keepdims=True) + 1)
         likelihood = normalise(counts + SIMILARITY_SMOOTHING * pooled)
-        self.evidence = np.log(likelihood / pooled).T @ observed.T
+        self.bin_weights = np.log(likelihood / pooled).T
 
-    def observations(self, problem: Problem) -> Floats:
-        """(nodes, bins): the weight of each node's similarities that falls in each bin."""
-        links = problem.links
-        assert problem.similarity is not None
-        binned = (links.data, _bins(problem.similarity), links.indptr)
-        return sparse.csr_array(binned, shape=(links.shape[0], SIMILARITY_BINS)).toarray()
-
-    def predict(self, totals: Floats, rows: Indexes) -> Floats:
-        return super().predict(totals + self.evidence.take(rows, 1), rows)
-
-
-class AverageSimilarity(VectorSimilarity):
-    """no-bayes-avgsim: no-bayes times P(mean similarity to the neighbours | class), once."""
-
-    def observations(self, problem: Problem) -> Floats:
-        links = problem.links
-        weighted = sparse.csr_array(
-            (links.data * problem.similarity, links.indices, links.indptr), links.shape
-        )
-        degree = links.sum(axis=1)
-        means = weighted.sum(axis=1) / np.maximum(degree, TINY)
-        return np.eye(SIMILARITY_BINS, dtype=np.float32)[_bins(means)] * (degree > 0)[:, None]
-
-
-def _bins(similarity: Floats) -> Indexes:
-    """Bin 0 holds pairs with nothing in common. The others hold about equal shares of the rest."""
-    sample = similarity[:: len(similarity) // 100_000 + 1]
-    positive = sample[sample > 0]
-    bins = (similarity > 0).astype(np.int32)
-    for cut in np.quantile(positive if len(positive) else 1, np.linspace(0, 1, SIMILARITY_BINS)[1:-1]):
-        bins += similarity > cut + EPSILON  # equal cosines can differ by rounding
-    return bins
+    def evidence(self, observed: Floats) -> Floats:
+        return self.bin_weights @ observed
 
 
 class LinkRegression(_Multiplying):
     """nolb-lr-distrib: logistic regression on the shares of the classes among the neighbours."""
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, examples: Examples) -> None:
         from sklearn.linear_model import LogisticRegression
 
-        super().__init__(problem)
-        linked = problem.labelled_neighbours.any(axis=0)
-        neighbour, own = np.indices((problem.classes, problem.classes)).reshape(2, -1)
+        super().__init__(examples)
+        linked = examples.neighbours.any(axis=0)
+        neighbour, own = np.indices((examples.classes, examples.classes)).reshape(2, -1)
         model = LogisticRegression(C=10, max_iter=500).fit(
-            np.vstack(
-                [normalise(problem.labelled_neighbours[:, linked]).T, np.eye(problem.classes)[neighbour]]
-            ),
-            np.concatenate([problem.labels[problem.labelled][linked], own]),
-            sample_weight=np.concatenate([np.ones(linked.sum()), imagined_links(problem).ravel()]),
+            np.vstack([normalise(examples.neighbours[:, linked]).T, np.eye(examples.classes)[neighbour]]),
+            np.concatenate([examples.truth.argmax(axis=0)[linked], own]),
+            sample_weight=np.concatenate([np.ones(linked.sum()), imagined_links(examples).ravel()]),
         )
         fitted = np.column_stack([model.intercept_, model.coef_])
-        if problem.classes == 2:
+        if examples.classes == 2:
             fitted = np.vstack([np.zeros_like(fitted), fitted])
         self.intercepts, self.coefficients = np.hsplit(fitted.astype(np.float32), [1])
 
@@ -193,7 +170,7 @@ class LinkRegression(_Multiplying):
         # the class frequency, or the largest class would flood every region that is far from a label.
         return np.maximum(beliefs - self.frequency, 0) / (1 - self.frequency)
 
-    def predict(self, totals: Floats, rows: Indexes) -> Floats:
+    def predict(self, totals: Floats) -> Floats:
         return softmax(self.coefficients @ normalise(totals, self.frequency) + self.intercepts)
 
 
@@ -203,6 +180,6 @@ BY_NAME: dict[str, type[WeightedVote]] = {
     "cdrn-norm-cos": ClassDistribution,
     "no-bayes": NetworkBayes,
     "nolb-lr-distrib": LinkRegression,
-    "no-bayes-vecsim": VectorSimilarity,
-    "no-bayes-avgsim": AverageSimilarity,
+    "no-bayes-vecsim": SimilarityBayes,
+    "no-bayes-avgsim": SimilarityBayes,
 }

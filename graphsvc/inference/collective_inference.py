@@ -2,7 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,9 @@ import numpy as np
 from graphsvc.errors import InputError
 from graphsvc.inference.collective_classifiers import BY_NAME, EPSILON, WeightedVote
 from graphsvc.inference.collective_kernels import Floats, Indexes, advance, colour, scatter
-from graphsvc.inference.collective_names import INFERENCES
+from graphsvc.inference.collective_names import INFERENCES, SIMILARITY
 from graphsvc.inference.collective_problem import Problem, one_hot
+from graphsvc.inference.collective_similarity import bin_cuts, histograms, similarities
 
 BLOCK = 16384  # nodes that one thread takes at a time
 DECAY = 0.99
@@ -23,7 +24,6 @@ class Outcome:
     """Arrays are (classes, unlabelled nodes)."""
 
     beliefs: Floats
-    relational: Floats  # what the neighbours say, before the node's own prior
     converged: bool
     sweeps: int
 
@@ -36,7 +36,11 @@ def check_choices(method: str, methods: tuple[str, ...], inference: str) -> None
 
 def infer(problem: Problem, classifier: str, inference: str, max_sweeps: int, tol: float) -> Outcome:
     """The inference method settles what every node tells its neighbours; a last sweep scores them all."""
-    model = BY_NAME[classifier](problem)
+    if classifier in SIMILARITY:
+        assert problem.similarity is not None
+        values = similarities(classifier, problem.links, problem.similarity)
+        problem = replace(problem, observed=histograms(classifier, problem.links, values, bin_cuts(values)))
+    model = BY_NAME[classifier](problem.examples(problem.labelled))
     messages = problem.messages(model.labelled_message(problem.truth))
     rows = problem.unlabelled
     if inference == "iterative":
@@ -46,29 +50,34 @@ def infer(problem: Problem, classifier: str, inference: str, max_sweeps: int, to
         converged, sweeps = True, 0
         if inference == "relaxation":
             converged, sweeps = _relax(problem, model, messages, max_sweeps - 1, tol)
-    scorer = _Scorer(problem, model, rows)
-    relational = scorer.relational(messages)
-    return Outcome(scorer.beliefs(relational), relational, converged, sweeps + 1)
+    return Outcome(Scorer(problem, model, rows)(messages), converged, sweeps + 1)
 
 
-class _Scorer:
+def clear_best(beliefs: Floats) -> Indexes:
+    """Each node's best class, or -1 where the best tie."""
+    clear = (beliefs >= beliefs.max(axis=0) - EPSILON).sum(axis=0) == 1
+    return np.where(clear, beliefs.argmax(axis=0), -1)
+
+
+class Scorer:
     """The class probabilities of some rows, from everyone's messages."""
 
     def __init__(self, problem: Problem, model: WeightedVote, rows: Indexes) -> None:
         self.problem, self.model, self.rows = problem, model, rows
         self.links, self.priors = problem.links_of(rows), problem.prior(rows)
         self.isolated = np.flatnonzero(np.diff(self.links.indptr) == 0)
+        self.evidence = model.evidence(problem.observations(rows))
 
     def relational(self, messages: Floats) -> Floats:
-        return self.model.predict(self.problem.totals(self.links, messages), self.rows)
+        """What the neighbours say, before the node's own prior."""
+        totals = self.problem.totals(self.links, messages)
+        return self.model.predict(totals if self.evidence is None else totals + self.evidence)
 
-    def beliefs(self, relational: Floats) -> Floats:
+    def __call__(self, messages: Floats) -> Floats:
+        relational = self.relational(messages)
         beliefs = relational if self.problem.priors is None else self.model.join(relational, self.priors)
         beliefs[:, self.isolated] = self.priors[:, self.isolated]
         return beliefs
-
-    def __call__(self, messages: Floats) -> Floats:
-        return self.beliefs(self.relational(messages))
 
 
 def _relax(
@@ -80,7 +89,7 @@ def _relax(
     blocks = [
         part[np.argsort(degree[part], kind="stable")] for part in np.array_split(rows, len(rows) // BLOCK + 1)
     ]
-    scorers = [_Scorer(problem, model, rows) for rows in blocks]
+    scorers = [Scorer(problem, model, rows) for rows in blocks]
     beliefs = [problem.prior(rows) for rows in blocks]
 
     def move(step: float, block: int) -> int:
@@ -109,7 +118,7 @@ def _iterate(problem: Problem, model: WeightedVote, messages: Floats, max_sweeps
     colour(problem.links.indptr, problem.links.indices, problem.unlabelled, colours, taken)
     order = problem.unlabelled[np.argsort(colours[problem.unlabelled], kind="stable")]
     groups = np.split(order, np.flatnonzero(np.diff(colours[order])) + 1)
-    scorers = [_Scorer(problem, model, rows) for rows in groups]
+    scorers = [Scorer(problem, model, rows) for rows in groups]
     labels = problem.labels.copy()
     informed = np.zeros(len(labels), bool)
 
@@ -121,10 +130,8 @@ def _iterate(problem: Problem, model: WeightedVote, messages: Floats, max_sweeps
     for sweep in range(max_sweeps):
         settled = True
         for rows, score in zip(groups, scorers, strict=True):
-            beliefs = score(messages)
-            clear = (beliefs >= beliefs.max(axis=0) - EPSILON).sum(axis=0) == 1
-            best = beliefs.argmax(axis=0)
-            changed = informed[rows] & clear & (best != labels[rows])
+            best = clear_best(score(messages))
+            changed = informed[rows] & (best >= 0) & (best != labels[rows])
             if changed.any():
                 settled = False
                 inform_neighbours(rows[changed & (labels[rows] < 0)])

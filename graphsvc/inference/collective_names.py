@@ -3,3 +3,4 @@
 SIMILARITY = ("no-bayes-vecsim", "no-bayes-avgsim")  # these two need each node's words
 CLASSIFIERS = ("wvrn", "prn", "cdrn-norm-cos", "no-bayes", "nolb-lr-distrib", *SIMILARITY)
 INFERENCES = ("null", "iterative", "relaxation")
+NEXT = "next"  # the type of the link from a state to the same user's next one

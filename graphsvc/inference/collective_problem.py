@@ -13,7 +13,6 @@ from graphsvc.inference.collective_kernels import (
     Floats,
     Indexes,
     gather,
-    link_products,
     message_table,
     scatter,
 )
@@ -22,14 +21,30 @@ HEAVIEST_LINK = 1e20  # float32 sums of logarithms stay finite below this
 
 
 @dataclass(frozen=True)
-class Problem:
-    """Every class below `classes` has at least one labelled node."""
+class Examples:
+    """The m labelled nodes that a classifier is fitted on. Every class must have one."""
 
+    truth: Floats  # (classes, m), one-hot
+    neighbours: Floats  # (classes, m), the weight that links each to the labelled nodes of each class
+    observed: Floats  # (bins, m), as in Problem
+
+    @property
+    def classes(self) -> int:
+        return len(self.truth)
+
+    @cached_property
+    def frequency(self) -> Floats:
+        return self.truth.mean(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Problem:
     links: sparse.csr_array  # symmetric float32 weights, without self-loops
     labels: Indexes  # (n,), -1 where unknown
     classes: int
     priors: Floats | None = None  # (classes, n), each node's local prior
     similarity: Floats | None = None  # the cosine across each link, in the order of links.data
+    observed: Floats | None = None  # (bins, n), each node's histogram of similarities
 
     @cached_property
     def labelled(self) -> Indexes:
@@ -49,10 +64,13 @@ class Problem:
         """(classes, 1), among the labelled nodes."""
         return self.truth.mean(axis=1, keepdims=True)
 
-    @cached_property
-    def labelled_neighbours(self) -> Floats:
-        """(classes, labelled): the weight that links each labelled node to each class."""
-        return self.totals(self.links_of(self.labelled), self.messages(self.truth))
+    def examples(self, rows: Indexes) -> Examples:
+        """Of these labelled rows."""
+        neighbours = self.totals(self.links_of(rows), self.messages(self.truth))
+        return Examples(one_hot(self.labels[rows], self.classes), neighbours, self.observations(rows))
+
+    def observations(self, rows: Indexes) -> Floats:
+        return np.empty((0, len(rows)), np.float32) if self.observed is None else self.observed.take(rows, 1)
 
     def folds(self, count: int, enough: int, seed: int) -> list[Indexes]:
         """Disjoint sets of labelled nodes to hold out, until they hold `enough`. One of each class stays."""
@@ -77,7 +95,7 @@ class Problem:
         return table
 
     def links_of(self, rows: Indexes) -> sparse.csr_array:
-        return _narrow(self.links[rows])
+        return narrow(self.links[rows])
 
     def totals(self, links: sparse.csr_array, messages: Floats) -> Floats:
         """(classes, rows): the weighted sum of the neighbours' messages, for some rows of the links."""
@@ -126,16 +144,15 @@ def as_links(adjacency: Any, nodes: int, type_weights: Mapping[str, float] | Non
     if (loops := links.diagonal()).any():
         links = links - sparse.diags_array(loops)
     links.eliminate_zeros()
-    return _narrow(links)
+    return narrow(links)
 
 
-def link_cosines(links: sparse.csr_array, features: sparse.csr_array) -> Floats:
-    """The cosine similarity of the two ends of every link; zero where one has no features."""
-    unit = _narrow(unit_rows(features))
-    cosines = np.empty(links.nnz, np.float32)
-    scratch = np.zeros(unit.shape[1], np.float32)
-    link_products(links.indptr, links.indices, unit.indptr, unit.indices, unit.data, scratch, cosines)
-    return cosines
+def only_rows(links: sparse.csr_array, mask: Indexes) -> sparse.csr_array:
+    """The same shape, with the rows outside a mask emptied."""
+    if mask.all():
+        return links
+    kept, starts = links[mask], np.append(0, (np.diff(links.indptr) * mask).cumsum())
+    return narrow(sparse.csr_array((kept.data, kept.indices, starts), links.shape))
 
 
 def unit_rows(features: sparse.csr_array) -> sparse.csr_array:
@@ -145,7 +162,7 @@ def unit_rows(features: sparse.csr_array) -> sparse.csr_array:
     return unit
 
 
-def _narrow(matrix: sparse.csr_array) -> sparse.csr_array:
+def narrow(matrix: sparse.csr_array) -> sparse.csr_array:
     """32-bit indexes halve the memory traffic, and one index type means one compilation."""
     matrix.indices, matrix.indptr = sparse.safely_cast_index_arrays(matrix, np.int32)
     return matrix

@@ -15,7 +15,7 @@ from graphsvc.inference.methods import FACTORS
 from graphsvc.inference.model import Model
 from graphsvc.inference.network import Array, Estimate, StateNetwork
 from graphsvc.inference.odds import add_up, influence, logit, sigmoid
-from graphsvc.inference.per_user import personal_log_odds
+from graphsvc.inference.per_user import Lessons, Personal
 from graphsvc.inference.propagation import CHUNK, propagate
 from graphsvc.inference.sample import Sample, draw_sample, merge_samples
 
@@ -29,7 +29,8 @@ def infer_factor_graph(
     model = fit([draw_sample(features, totals, everything)], totals, factors, per_user)
     field = local_field(model, features)
     if per_user:
-        field += personal_log_odds(model, features, totals)
+        personal = Personal.fit([Lessons.of(model, features, field, everything)])
+        field += personal.log_odds(model, features, field, everything)
     return Part(model, features, field, everything).solve()
 
 
@@ -38,6 +39,12 @@ def sample_part(
 ) -> Sample:
     """A part's share of the training sample. `totals` are the whole graph's."""
     return draw_sample(Features(network, totals, *fit_rates(totals), factors), totals, own)
+
+
+def part_lessons(model: Model, network: StateNetwork, own: Array, totals: Totals) -> Lessons:
+    """What a part's labels teach the per-user weights."""
+    features = model.features(network, totals)
+    return Lessons.of(model, features, local_field(model, features), own)
 
 
 def fit(
@@ -73,15 +80,15 @@ class Part:
         self.position = (np.cumsum(own) - 1).astype(np.int32)
 
     @classmethod
-    def of(cls, model: Model, network: StateNetwork, own: Array, totals: Totals) -> "Part":
-        """With the shared weights. `totals` are the whole graph's."""
+    def of(
+        cls, model: Model, network: StateNetwork, own: Array, totals: Totals, personal: Personal | None = None
+    ) -> "Part":
+        """`totals` are the whole graph's."""
         features = model.features(network, totals)
-        return cls(model, features, local_field(model, features), own)
-
-    @property
-    def boundary(self) -> Array:
-        """The rows whose marginals `solve` reads: both ends of each link that leaves the part."""
-        return np.unique(self.crossing.pairs)
+        field = local_field(model, features)
+        if personal:
+            field += personal.log_odds(model, features, field, own)
+        return cls(model, features, field, own)
 
     def solve(self, marginals: Array | None = None) -> Estimate:
         """The marginals of the own states, in order, given the latest of the network's (n, k; NaN if none).

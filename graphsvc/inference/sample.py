@@ -44,10 +44,10 @@ class Sample:
         return Links(np.searchsorted(self.state, self.pairs), self.kind, self.scale)
 
 
-def draw_sample(features: Features, totals: Totals, own: Array, everything: bool = False) -> Sample:
+def draw_sample(features: Features, totals: Totals, own: Array) -> Sample:
     """The share of the sample that falls in the mask `own`."""
     network, links = features.network, features.links
-    size, draw = np.inf if everything else SAMPLE_LABELS / network.known.shape[1], _uniform(network)
+    size, draw = SAMPLE_LABELS / network.known.shape[1], state_draws(network)
     eligible = own & features.observed
     chosen = eligible & (draw * totals.states < size)
     incoming = links.towards(chosen)
@@ -97,7 +97,7 @@ def merge_samples(samples: Sequence[Sample]) -> Sample:
     return Sample(**joined)
 
 
-def _uniform(network: StateNetwork) -> Array:
+def state_draws(network: StateNetwork) -> Array:
     """A fixed number in [0, 1) for each state, by the SplitMix64 hash."""
     user = network.user.astype(np.uint64) if network.keys is None else network.keys[network.user]
     bits = user * np.uint64(0x9E3779B97F4A7C15) + network.interval.astype(np.uint64)

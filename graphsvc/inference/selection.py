@@ -19,16 +19,25 @@ def best(scores: NDArray[Any], count: int) -> NDArray[np.intp]:
 
 def information_gain(words: sparse.csr_array, labels: NDArray[Any]) -> NDArray[np.float64]:
     """(terms,): how many bits of the class each term gives away. Rows labelled -1 are left out."""
+    return gain_of(*count_presence(words, labels, labels.max() + 1))
+
+
+def count_presence(words: sparse.csr_array, labels: NDArray[Any], classes: int) -> tuple[Any, Any]:
+    """How many rows of each class have each term (classes, terms), and how many there are (classes, 1)."""
     rows = np.flatnonzero(labels >= 0)
-    classes = sparse.csr_array((np.ones(len(rows)), (labels[rows], np.arange(len(rows)))))
-    sizes = classes.sum(axis=1)[:, None]
-    present = (classes @ (words[rows] != 0)).toarray()
+    cells = labels[rows], np.arange(len(rows))
+    members = sparse.csr_array((np.ones(len(rows)), cells), (classes, len(rows)))
+    return (members @ (words[rows] != 0)).toarray(), members.sum(axis=1)[:, None]
+
+
+def gain_of(present: NDArray[Any], sizes: NDArray[Any]) -> NDArray[np.float64]:
+    """Information gain from `count_presence`, which parts of the rows can add up."""
 
     def bits(counts: NDArray[Any]) -> NDArray[np.float64]:
         total = counts.sum(axis=0)
         return (xlogy(total, total) - xlogy(counts, counts).sum(axis=0)) / np.log(2)
 
-    return (bits(sizes) - bits(present) - bits(sizes - present)) / len(rows)
+    return (bits(sizes) - bits(present) - bits(sizes - present)) / sizes.sum()
 
 
 def most_informative(words: sparse.csr_array, labels: NDArray[Any], count: int | None) -> sparse.csr_array:

@@ -24,10 +24,6 @@ def estimate(network: StateNetwork, settings: Settings, words: Any = None) -> Es
     )
 
 
-def solves_in_parts(settings: Settings) -> bool:
-    return settings.method == FACTOR_GRAPH and not settings.per_user
-
-
 def needs_words(settings: Settings) -> bool:
     return settings.method in SIMILARITY
 

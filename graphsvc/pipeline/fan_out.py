@@ -9,10 +9,12 @@ from typing import Any
 from graphsvc.inference.baselines import Totals
 from graphsvc.inference.factor_graph import fit
 from graphsvc.inference.methods import FACTOR_GRAPH
+from graphsvc.inference.per_user import Personal
 from graphsvc.inference.sample import Sample
 from graphsvc.pipeline import estimates
 from graphsvc.pipeline.intervals import Clock
 from graphsvc.pipeline.job_record import Cancelled
+from graphsvc.pipeline.parts import Parts
 from graphsvc.pipeline.pieces import Piece, Plan
 from graphsvc.pipeline.runs import Run
 from graphsvc.pipeline.scratch import Scratch
@@ -23,7 +25,6 @@ from graphsvc.store.neo4j_store import Neo4jWriter
 from graphsvc.store.reader import EARLIEST
 from graphsvc.store.schema import TEXT, TIME
 from graphsvc.store.writer import INTERVAL
-from graphsvc.vocabulary import EMOTIONS
 
 # Gets each piece done at least once, and returns their results in order. Calls back with how many are done.
 Workers = Callable[[Plan, list[Piece], Callable[[int], None]], list[Any]]
@@ -59,12 +60,16 @@ class Leader:
             run.counts["states"] = sum(self._each_part("reading the graph", "summarise"))
         run.counts["parts"] = len(self.parts)
         with run.timing("infer"):
-            in_parts = estimates.solves_in_parts(run.settings) and run.counts["states"]
-            solutions = self._propagate() if in_parts else self._solve_by_label()
+            run.converged, run.sweeps, run.counts["rounds"] = True, 0, 0
+            if run.counts["states"] and run.settings.method == FACTOR_GRAPH:
+                self._learn()
+                self._propagate()
+            elif run.counts["states"]:
+                self._classify()
         self.progress("writing states", 0, None)
         self.unheeded = (Cancelled,)  # to stop from here on would leave the States of two runs
         with run.timing("write"):
-            self._write(solutions)
+            self._write()
 
     def _do(self, stage: str, pieces: list[Piece]) -> list[Any]:
         def report(done: int) -> None:
@@ -91,15 +96,24 @@ class Leader:
                 return
             pieces = []
 
-    def _propagate(self) -> list[str]:
-        """Fit the factor graph, then let the parts exchange beliefs until none moves."""
+    def _learn(self) -> None:
+        """Fit the factor graph's shared weights here, and each user's on the workers."""
         scratch, run = self.scratch, self.run
         totals = reduce(add, (Totals(**scratch.arrays(f"totals/{part}")) for part in self.parts))
         scratch.put_arrays("totals", vars(totals))
         self._each_part("learning couplings", "sample")
         samples = [Sample(**scratch.arrays(f"sample/{part}")) for part in self.parts]
-        run.parameters = fit(samples, totals, run.settings.factors).parameters()
+        run.parameters = fit(samples, totals, run.settings.factors, run.settings.per_user).parameters()
         run.save(self.writer)
+        if run.settings.per_user:
+            for step in "find_lessons", "fit_users":
+                self._each_part("learning each user's weights", step)
+            shares = [Personal(**scratch.arrays(f"personal/{share}")) for share in self.parts]
+            scratch.put_arrays("personal", vars(Personal.join(shares)))
+
+    def _propagate(self) -> None:
+        """Let the parts exchange beliefs until none moves."""
+        run = self.run
         for turn in range(1, MOST_TURNS + 1):
             solved = self._each_part(f"inferring states, round {turn}", "exchange", turn)
             settled = max(s["moved"] for s in solved) < (
@@ -107,29 +121,31 @@ class Leader:
             )
             if settled:
                 break
-        self._note_convergence(solved, settled)
-        run.counts["rounds"] = turn
-        return [str(turn)]
+        run.converged = settled and all(s["converged"] for s in solved)
+        run.sweeps, run.counts["rounds"] = max(s["sweeps"] for s in solved), turn
 
-    def _solve_by_label(self) -> list[str]:
-        """The collective classifiers take each emotion on its own. Per-user weights need them together."""
-        run = self.run
-        groups = [list(EMOTIONS)] if run.settings.method == FACTOR_GRAPH else [[e] for e in EMOTIONS]
-        solved = self._do("inferring states", [("solve_labels", labels) for labels in groups])
-        self._note_convergence(solved)
-        run.parameters = solved[0]["parameters"]
-        if "labels" in run.parameters:
-            run.parameters["labels"] = [label for s in solved for label in s["parameters"]["labels"]]
-        return [labels[0] for labels in groups]
+    def _classify(self) -> None:
+        """Run a collective classifier, with a round for each sweep."""
+        from graphsvc.inference.collective_leader import CollectiveLeader
+        from graphsvc.inference.collective_states import report
 
-    def _note_convergence(self, solved: list[dict[str, Any]], settled: bool = True) -> None:
-        self.run.converged = settled and all(s["converged"] for s in solved)
-        self.run.sweeps = max(s["sweeps"] for s in solved)
+        run, choices = self.run, (self.run.settings.method, self.run.settings.inference)
 
-    def _write(self, solutions: list[str]) -> None:
+        def each_part(step: str, *arguments: Any) -> list[Any]:
+            run.counts["rounds"] += step == "sweep"
+            stage = f"inferring states, round {max(run.counts['rounds'], 1)}"
+            return self._each_part(stage, "collective", step, *arguments)
+
+        if estimates.needs_words(run.settings):
+            Parts(self.scratch, run.settings, self.plan.cuts).join_vocabularies()
+        self._each_part("reading the graph", "prepare_collective")
+        learned = CollectiveLeader(self.scratch, each_part, *choices).lead()
+        run.converged, run.sweeps, run.parameters = report(*choices, learned)
+
+    def _write(self) -> None:
         writer, run, interval = self.writer, self.run, self.run.settings.clock.key
         staged = writer.begin_states(interval)
-        run.counts["written"] = sum(self._each_part("writing states", "write", solutions, staged))
+        run.counts["written"] = sum(self._each_part("writing states", "write", run.counts["rounds"], staged))
         if run.counts["incremental"]:
             cells = Span(run.settings.clock).changed_cells(writer)
             self.scratch.put_frame("changed users", cells.select(id="user").unique().sort("id"))

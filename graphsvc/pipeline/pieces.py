@@ -1,10 +1,6 @@
-"""The pieces of a run that any worker can do. Each may be repeated, and takes and returns a little JSON.
+"""The pieces of a run that any worker can do. Each may be repeated, and takes and returns a little JSON."""
 
-A part is a range of intervals. Ties link states within an interval, so only users' own histories cross from
-one part to another, and only at its rim: each user's first and last state in it.
-"""
-
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -14,18 +10,19 @@ import polars as pl
 from graphsvc import text
 from graphsvc.errors import InputError
 from graphsvc.inference.baselines import Totals, count_totals
-from graphsvc.inference.factor_graph import Part, sample_part
-from graphsvc.inference.features import REACH
+from graphsvc.inference.factor_graph import Part, part_lessons, sample_part
+from graphsvc.inference.methods import FACTOR_GRAPH
 from graphsvc.inference.model import Model
-from graphsvc.inference.network import Array, StateNetwork, Ties
+from graphsvc.inference.network import Array, StateNetwork
+from graphsvc.inference.per_user import Lessons, Personal
 from graphsvc.pipeline import estimates, states
-from graphsvc.pipeline.network import index_of, state_network, tie_arrays, user_keys
+from graphsvc.pipeline.network import tie_arrays, user_keys
+from graphsvc.pipeline.parts import INPUTS, Parts
 from graphsvc.pipeline.runs import find_run
 from graphsvc.pipeline.scoring import score_chunk
 from graphsvc.pipeline.scratch import Scratch
-from graphsvc.pipeline.spans import CELL, Span
+from graphsvc.pipeline.spans import CELL
 from graphsvc.store.neo4j_store import Neo4jStore, Neo4jWriter
-from graphsvc.store.schema import TIES
 from graphsvc.vocabulary import EMOTIONS
 
 # A method of Worker, and its arguments.
@@ -54,17 +51,12 @@ def _text_model(name: str, wanted: str) -> text.TextModel:
     return model
 
 
-def _inputs(labels: Any = EMOTIONS) -> list[str]:
-    return [*CELL, "posts", *(f"{label}_{kind}" for label in labels for kind in ("text", "known"))]
-
-
 class Worker:
     def __init__(self, writer: Neo4jWriter, plan: Plan) -> None:
         self.writer, self.scratch = writer, Scratch(writer)
         self.run = find_run(writer, plan.run)
         self.settings, self.incremental = self.run.settings, self.run.counts["incremental"]
-        ends = zip([None, *plan.cuts], [*plan.cuts, None], strict=True)
-        self.spans = [Span(self.settings.clock, low, high) for low, high in ends]
+        self.parts = Parts(self.scratch, self.settings, plan.cuts)
 
     def score(self, shard: str) -> None:
         model = _text_model(self.settings.text_model, self.run.versions["text_model"])
@@ -79,47 +71,50 @@ class Worker:
 
     def summarise(self, part: int) -> int:
         """Returns the number of states."""
-        span = self.spans[part]
+        span = self.parts.spans[part]
         summary = span.summary(self.writer, self.incremental)
+        rim = summary.filter(self.parts.on_rim(part))
         self.scratch.put_frame(f"states/{part}", summary)
-        if estimates.solves_in_parts(self.settings):
-            rim = summary.filter(_on_rim(span))
-            self.scratch.put_frame(f"rim/{part}", rim.select(_inputs()))
+        self.scratch.put_frame(f"rim/{part}", rim.select(INPUTS))
+        if self.settings.method == FACTOR_GRAPH:
             stored = (pl.col(e) if self.incremental else pl.lit(None).alias(e) for e in EMOTIONS)
             self.scratch.put_frame(
                 f"beliefs/0/{part}", rim.select(*CELL, *(e.cast(pl.Float32) for e in stored))
             )
-            totals = count_totals(self._network(summary), self.settings.factors)
+            totals = count_totals(self.parts.network(summary), self.settings.factors)
             self.scratch.put_arrays(f"totals/{part}", vars(totals))
         elif estimates.needs_words(self.settings):
-            counts, terms = estimates.state_words(self.writer, span, summary)
-            found = counts.tocoo()
-            term = pl.Series(terms, dtype=pl.String)[found.col]
-            table = summary.select(CELL)[found.row].with_columns(term=term, count=found.data)
-            self.scratch.put_frame(f"words/{part}", table)
+            self.parts.put_words(part, summary, *estimates.state_words(self.writer, span, summary))
         return summary.height
 
     def sample(self, part: int) -> None:
-        loaded = self._with_neighbours(part)
-        sample = sample_part(
-            self._network(loaded), loaded["own"].to_numpy(), self._totals(), self.settings.factors
-        )
+        sample = sample_part(*self._inputs(part, self.parts.with_halo(part)), self.settings.factors)
         self.scratch.put_arrays(f"sample/{part}", vars(sample))
+
+    def find_lessons(self, part: int) -> None:
+        lessons = part_lessons(self._model(), *self._inputs(part, self.parts.with_halo(part)))
+        self.scratch.put_arrays(f"lessons/{part}", vars(lessons))
+
+    def fit_users(self, share: int) -> None:
+        """The per-user weights of one share of the users. There are as many shares as parts."""
+        parts = len(self.parts.spans)
+        lessons = (Lessons(**self.scratch.arrays(f"lessons/{part}")) for part in range(parts))
+        self.scratch.put_arrays(f"personal/{share}", vars(Personal.fit(lessons, share, parts)))
 
     def exchange(self, part: int, turn: int) -> dict[str, Any]:
         """Solve a part, given the beliefs on the rims after the turn before, and publish its own."""
         earlier = pl.concat(
-            self.scratch.frame(f"beliefs/{turn - 1}/{p}") for p in (part, *self._neighbours(part))
+            self.scratch.frame(f"beliefs/{turn - 1}/{p}") for p in (part, *self.parts.neighbours(part))
         )
-        loaded = self._with_neighbours(part).join(earlier, on=CELL, how="left", maintain_order="left")
-        model = Model.from_parameters(self.run.parameters)
-        problem = Part.of(model, self._network(loaded), loaded["own"].to_numpy(), self._totals())
+        loaded = self.parts.with_halo(part).join(earlier, on=CELL, how="left", maintain_order="left")
+        personal = Personal(**self.scratch.arrays("personal")) if self.settings.per_user else None
+        problem = Part.of(self._model(), *self._inputs(part, loaded), personal)
         estimate = problem.solve(loaded.select(EMOTIONS).to_numpy())
-        solved = _frame(estimate.marginals, EMOTIONS)
+        solved = pl.DataFrame(estimate.marginals, EMOTIONS, orient="row")
         self.scratch.put_frame(f"marginals/{turn}/{part}", solved)
 
-        own = loaded.filter("own")
-        rim = own.select(_on_rim(self.spans[part])).to_series()
+        own = loaded.filter(part=part)
+        rim = own.select(self.parts.on_rim(part)).to_series()
         self.scratch.put_frame(f"beliefs/{turn}/{part}", own.select(CELL).hstack(solved).filter(rim))
         moves = (solved - own.select(EMOTIONS)).filter(rim).fill_null(1).to_numpy()
         return {
@@ -128,24 +123,26 @@ class Worker:
             "sweeps": estimate.sweeps,
         }
 
-    def solve_labels(self, labels: list[str]) -> dict[str, Any]:
-        """For methods that cannot be solved in parts: these labels of all states."""
-        parts = range(len(self.spans))
-        frames = (self.scratch.frame(f"states/{p}", _inputs(labels)).with_columns(part=p) for p in parts)
-        summary = pl.concat(frames).sort(CELL)
-        words = self._words(summary) if estimates.needs_words(self.settings) else None
-        estimate = estimates.estimate(self._network(summary, labels), self.settings, words)
-        solved = _frame(estimate.marginals, labels)
-        for part in parts:
-            self.scratch.put_frame(f"marginals/{labels[0]}/{part}", solved.filter(summary["part"] == part))
-        return {"converged": estimate.converged, "sweeps": estimate.sweeps, "parameters": estimate.parameters}
+    def prepare_collective(self, part: int) -> None:
+        from graphsvc.inference.collective_part import put_part
+        from graphsvc.inference.collective_states import state_graph
 
-    def write(self, part: int, solutions: list[str], staged: bool) -> int:
-        """`solutions` are a turn, or the first label of each group. Returns the States written."""
-        marginals = np.hstack(
-            [self.scratch.frame(f"marginals/{name}/{part}").to_numpy() for name in solutions]
-        )
-        summary, span = self.scratch.frame(f"states/{part}"), self.spans[part]
+        loaded = self.parts.with_halo(part)
+        network = self.parts.network(loaded)
+        words = self.parts.words(part, loaded) if estimates.needs_words(self.settings) else None
+        links = state_graph(network, self.settings.type_weights)
+        put_part(self.scratch, part, network, loaded["part"].to_numpy(), links, words)
+
+    def collective(self, part: int, step: str, *arguments: Any) -> Any:
+        """A step of CollectivePart."""
+        from graphsvc.inference.collective_part import CollectivePart
+
+        return getattr(CollectivePart(self.scratch, part), step)(*arguments)
+
+    def write(self, part: int, turn: int, staged: bool) -> int:
+        """Returns the States written."""
+        summary, span = self.scratch.frame(f"states/{part}"), self.parts.spans[part]
+        marginals = self._marginals(part, turn) if summary.height else np.empty((0, len(EMOTIONS)))
         if self.incremental:
             return span.write_changes(self.writer, summary, marginals, self.run.id)
         self.writer.put_states(states.state_rows(summary, marginals, span.clock, self.run.id), staged)
@@ -156,59 +153,15 @@ class Worker:
         users = self.scratch.frame("changed users" if self.incremental else "users")["id"]
         self.writer.link_states(users.gather_every(shares, share))
 
-    def _neighbours(self, part: int) -> list[int]:
-        def gap(earlier: Span, later: Span) -> int:
-            assert earlier.high is not None and later.low is not None
-            return later.low - earlier.high
+    def _inputs(self, part: int, loaded: pl.DataFrame) -> tuple[StateNetwork, Array, Totals]:
+        """What the factor graph's steps take: the network, the mask of the own states, and the totals."""
+        totals = Totals(**self.scratch.arrays("totals"))
+        return self.parts.network(loaded), loaded["part"].to_numpy() == part, totals
 
-        others = (other for other in range(len(self.spans)) if other != part)
-        return [o for o in others if gap(self.spans[min(o, part)], self.spans[max(o, part)]) < REACH]
+    def _model(self) -> Model:
+        return Model.from_parameters(self.run.parameters)
 
-    def _with_neighbours(self, part: int) -> pl.DataFrame:
-        """The part's `own` states, and those of other parts that they can be linked to."""
-        own = self.scratch.frame(f"states/{part}", _inputs())
-        rims = [self.scratch.frame(f"rim/{other}") for other in self._neighbours(part)]
-        near = [rim.join(own, on="user", how="semi").with_columns(own=False) for rim in rims]
-        return pl.concat([own.with_columns(own=True), *near]).sort(CELL)
-
-    def _network(self, summary: pl.DataFrame, labels: Any = EMOTIONS) -> StateNetwork:
-        """These states, and the ties of their users."""
-        users = self.scratch.frame("users")
-        network, present = state_network(summary, pl.DataFrame(schema=TIES), self.settings.clock, labels)
-        numbers = index_of(present, users["id"])
-        ties = self.scratch.frame("ties").filter(pl.any_horizontal(pl.col("source", "target").is_in(numbers)))
-        return replace(
-            network,
-            users=users.height,
-            user=numbers[network.user],
-            ties=Ties(**{column.name: column.to_numpy(writable=True) for column in ties}),
-            keys=users["key"].to_numpy(),
-        )
-
-    def _totals(self) -> Totals:
-        return Totals(**self.scratch.arrays("totals"))
-
-    def _words(self, summary: pl.DataFrame) -> Any:
-        from scipy import sparse
-
-        table = pl.concat(self.scratch.frame(f"words/{part}") for part in range(len(self.spans)))
-        table = table.join(summary.select(CELL).with_row_index("state"), on=CELL)
-        cells = table["state"].to_numpy(), table["term"].rank("dense").to_numpy() - 1
-        return sparse.csr_array(
-            (table["count"].to_numpy(), cells), (summary.height, table["term"].n_unique())
-        )
-
-
-def _on_rim(span: Span) -> pl.Expr:
-    """Without the text factor, links pass over states that are not fully labelled. So keep both kinds."""
-    interval = pl.col("interval")
-    kind = "user", pl.all_horizontal(pl.col(f"{emotion}_known") >= 0 for emotion in EMOTIONS)
-    first = pl.lit(False) if span.low is None else interval < span.low + REACH
-    last = pl.lit(False) if span.high is None else interval >= span.high - REACH
-    return (first & (interval == interval.min().over(kind))) | (
-        last & (interval == interval.max().over(kind))
-    )
-
-
-def _frame(marginals: Array, labels: Any) -> pl.DataFrame:
-    return pl.DataFrame(marginals.astype(np.float32), list(labels), orient="row")
+    def _marginals(self, part: int, turn: int) -> Array:
+        if self.settings.method == FACTOR_GRAPH:
+            return self.scratch.frame(f"marginals/{turn}/{part}").to_numpy()
+        return self.collective(part, "marginals")

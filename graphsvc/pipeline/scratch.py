@@ -1,12 +1,16 @@
 """Tables and arrays that the workers of a run leave for each other in Neo4j."""
 
 import io
+from collections.abc import Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from graphsvc.inference.shelf import Arrays
 from graphsvc.store.neo4j_store import Neo4jWriter
+from graphsvc.store.schema import TEXT
 
 
 class Scratch:
@@ -21,12 +25,31 @@ class Scratch:
     def frame(self, name: str, columns: list[str] | None = None) -> pl.DataFrame:
         return pl.read_parquet(self._writer.scratch(name), columns=columns)
 
-    def put_arrays(self, name: str, arrays: dict[str, Any]) -> None:
+    def put_arrays(self, name: str, arrays: Arrays) -> None:
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **arrays)
+        np.savez_compressed(buffer, allow_pickle=False, **dict(_paths(arrays)))
         self._writer.put_scratch(name, buffer.getvalue())
 
-    def arrays(self, name: str) -> dict[str, Any]:
-        """A single number comes back as one."""
+    def arrays(self, name: str) -> Arrays:
+        """A single number or string comes back as one."""
+        found: Arrays = {}
         with np.load(io.BytesIO(self._writer.scratch(name))) as saved:
-            return {key: array if array.ndim else array.item() for key, array in saved.items()}
+            for path, array in saved.items():
+                *folders, key = path.split("/")
+                inner = reduce(lambda outer, folder: outer.setdefault(folder, {}), folders, found)
+                inner[key] = array if array.ndim else array.item()
+        return found
+
+    def remove(self, prefix: str) -> None:
+        keys = self._writer.fetch("runs.all_scratch", {"key": TEXT})
+        self._writer.run(
+            "nodes.remove", keys.filter(pl.col("key").str.starts_with(prefix)), {"label": "Scratch"}
+        )
+
+
+def _paths(arrays: Arrays, folder: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in arrays.items():
+        if isinstance(value, dict):
+            yield from _paths(value, f"{folder}{key}/")
+        else:
+            yield folder + key, value

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graphsvc.errors import InputError
+from graphsvc.inference.collective_names import NEXT
 from graphsvc.inference.methods import FACTOR_GRAPH, FACTORS, INFERENCES, METHODS
 from graphsvc.pipeline.intervals import Clock
 from graphsvc.vocabulary import EDGE_TYPES
@@ -63,7 +64,7 @@ def _model_name(name: str) -> str:
 
 
 def _weights(given: dict[str, Any]) -> dict[str, float] | None:
-    _choose("--type-weight", list(given), EDGE_TYPES)
+    _choose("--type-weight", list(given), (*EDGE_TYPES, NEXT))
     try:
         weights = {kind: float(weight) for kind, weight in given.items()}
     except (TypeError, ValueError) as error:

@@ -7,7 +7,8 @@ import pytest
 from benchmarks import cora as benchmark
 from graphsvc.inference import classify_nodes, collective_classifiers, collective_inference
 from graphsvc.inference.collective_classifiers import BY_NAME, imagined_links
-from graphsvc.inference.collective_problem import Problem, as_links, as_matrix, link_cosines
+from graphsvc.inference.collective_problem import Problem, as_links, as_matrix
+from graphsvc.inference.collective_similarity import link_cosines
 from tests.shared_data import shared
 
 K = 3
@@ -28,7 +29,9 @@ def slow_classifier(method, weights, labels):
     """A function from a node and the beliefs of those who have one to its class probabilities."""
     labelled = np.flatnonzero(labels >= 0)
     sizes = np.bincount(labels[labelled])
-    counts = imagined_links(Problem(as_links(weights, len(labels)), labels, K)).astype(float)
+    counts = imagined_links(Problem(as_links(weights, len(labels)), labels, K).examples(labelled)).astype(
+        float
+    )
     means = counts.copy()
     for i in labelled:
         around = np.bincount(labels[labelled], weights[i, labelled], K)
@@ -116,8 +119,9 @@ def test_formulas_give_netkits_probabilities_under_its_schedule(cora, method, mo
     folder = shared("data/cora")
     monkeypatch.setattr(collective_classifiers, "IMAGINED_LINKS", 1e-9)
     problem = Problem(as_links(cora.adjacency, len(cora.truth)), cora.labels[10], 7)
-    model = BY_NAME["wvrn" if method.startswith("nolb") else method](problem)
-    predictor = BY_NAME[method](problem)
+    examples = problem.examples(problem.labelled)
+    model = BY_NAME["wvrn" if method.startswith("nolb") else method](examples)
+    predictor = BY_NAME[method](examples)
     if method.startswith("nolb"):
         saved = pl.read_csv(folder / "netkit_lr_coefficients_10.csv").drop("term").to_numpy()
         predictor.intercepts, predictor.coefficients = np.hsplit(np.pad(saved, ((0, 0), (0, 1))).T, [1])
@@ -125,7 +129,7 @@ def test_formulas_give_netkits_probabilities_under_its_schedule(cora, method, mo
     messages[problem.unlabelled, :7] = model.message(problem.frequency).T
     ours = np.zeros((len(cora.truth), 7))
     for node in pl.read_csv(folder / "netkit_visit_order_10.csv").to_numpy():
-        belief = predictor.predict(problem.totals(problem.links_of(node), messages), node)
+        belief = predictor.predict(problem.totals(problem.links_of(node), messages))
         messages[node, :7], ours[node] = model.message(belief).T, belief.T
     netkit = pl.read_csv(folder / "netkit_probabilities_10.csv.gz").filter(
         classifier=method, inference="null"

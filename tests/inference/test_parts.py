@@ -47,8 +47,7 @@ def test_parts_reach_the_result_of_the_whole(share, monkeypatch):
     for _ in range(12):
         for rows, part in parts:
             marginals[rows[part.own]] = part.solve(shared[rows]).marginals
-        for rows, part in parts:
-            shared[rows[part.boundary]] = marginals[rows[part.boundary]]
+        shared = marginals.copy()
         errors.append(np.abs(marginals - whole.marginals).max())
     assert errors[0] > errors[4] and errors[4] < 0.01 and errors[-1] < 2e-5
 

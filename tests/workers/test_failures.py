@@ -135,6 +135,17 @@ def test_every_task_is_delivered_twice(graph, cluster, jobs, expected):
     assert runs(graph) == [("completed", None)]
 
 
+def test_workers_match_one_process_under_other_methods(graph, cluster, jobs, tmp_path):
+    cluster.worker(concurrency=2)
+    with graphsvc.open(tmp_path / "single") as single:
+        single.ingest(POSTS, EDGES)
+        for settings in FAST | {"per_user": True}, {"method": "wvrn", "inference": "iterative"}:
+            job = jobs.submit("infer", settings)
+            single.infer(**settings)
+            counts = assert_completed(jobs, job, graph, snapshot(single.store)).result["counts"]
+            assert counts["parts"] > 4 and counts["rounds"] > 1
+
+
 def test_redis_restarts_with_nothing_kept(graph, cluster, jobs, expected):
     with stalled(graph) as await_stalls:
         job = jobs.submit("infer", FAST)

@@ -29,7 +29,7 @@ def single(tmp_path):
 def threads(store, times=1):
     def workers(plan, pieces, report):
         messages = json.dumps(pieces)
-        assert len(messages) < 200 * len(pieces)
+        assert len(messages) < 400 * len(pieces)
         with ThreadPoolExecutor(2) as pool:
             for _ in range(times):
                 results = list(pool.map(lambda piece: do_piece(store, plan, piece), json.loads(messages)))
@@ -59,12 +59,15 @@ def test_every_way_of_solving_matches(graph, single, monkeypatch):
         {"text_model": "fast", "interval": "6h", "without": ["text"]},
         {"interval": "1mo", "without": ["none"]},
         {"interval": "1d", "per_user": True},
-        {"method": "no-bayes-vecsim"},
+        {"method": "no-bayes-vecsim", "type_weights": {"next": 0.5}},
+        {"method": "nolb-lr-distrib", "inference": "iterative", "interval": "6h"},
     ]:
         whole = single.infer(**settings)
         run = infer(graph.store, workers=threads(graph.store), **settings)
         assert differences(snapshot(graph.store), snapshot(single.store)).max() < 1e-3, settings
         assert run.parameters.keys() == whole.parameters.keys()
+        assert run.parameters.get("per_user") == whole.parameters.get("per_user")
+        assert run.counts["rounds"] > 0 and run.converged == whole.converged
 
 
 def test_an_incremental_run_in_parts(graph, single):
