@@ -2,23 +2,29 @@
 
 import os
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import IO
 
 import polars as pl
-import pyarrow.parquet
 
 from graphsvc.errors import InputError
 from graphsvc.pipeline.outputs import new_file
 from graphsvc.pipeline.pseudonyms import Pseudonyms
 from graphsvc.plain import TIME_FORMAT, csv_text
 from graphsvc.store import Reader, Store
-from graphsvc.store.reader import PAGE_ROWS
+from graphsvc.store.reader import EARLIEST, LATEST, PAGE_ROWS
 
-LABELS = {"states": "State", "posts": "Post", "users": "User"}
+# Each table, and the columns that it is sorted by.
+ORDERS = {
+    "states": ["start", "user"],
+    "posts": ["time", "id"],
+    "users": ["id"],
+    "edges": ["source", "target", "type", "time", "weight", "post_id"],
+}
 TABLE_FORMATS, NETWORK_FORMATS = ("csv", "parquet", "jsonl"), ("gexf", "graphml")
-FORMATS = {**dict.fromkeys((*LABELS, "edges"), TABLE_FORMATS), "network": NETWORK_FORMATS}
-BOOKKEEPING = ("given", "seen")
+FORMATS = {**dict.fromkeys(ORDERS, TABLE_FORMATS), "network": NETWORK_FORMATS}
+BOOKKEEPING = ("given", "seen", "derived")
 
 
 def export(
@@ -41,23 +47,28 @@ def export(
             from graphsvc.pipeline.export_network import write_network
 
             return write_network(reader, file, form, pseudonyms)
-        pages = _edges(reader, pseudonyms) if what == "edges" else _nodes(reader, LABELS[what], pseudonyms)
-        return _write_table(pages, file, form)
+        return _write_table(_shown(_pages(reader, what), what, pseudonyms), file, form)
 
 
-def _nodes(reader: Reader, label: str, pseudonyms: Pseudonyms | None) -> Iterator[pl.DataFrame]:
-    ids = reader.nodes(label, "id")["id"].sort()
-    if pseudonyms:  # the order of the real ids would give them away
-        ids = ids.gather(pseudonyms.of(ids, label.lower()).arg_sort())
-    for page in reader.pages(label, ids):
-        shown = page.drop(BOOKKEEPING, strict=False)
-        yield pseudonyms.apply(shown, label.lower()) if pseudonyms else shown
+def _pages(reader: Reader, what: str) -> Iterator[pl.DataFrame]:
+    """At least one. Posts and States come period by period, so that they need not fit in memory."""
+    if what == "edges":
+        yield reader.edges()
+    elif what == "users":
+        yield reader.nodes("User")
+    else:
+        read = reader.posts if what == "posts" else reader.states
+        times = read(ORDERS[what][0]).to_series().sort()
+        cuts = times.gather_every(PAGE_ROWS)[1:].unique(maintain_order=True)
+        for start, end in pairwise([EARLIEST, *cuts, LATEST]):
+            yield read(start=start, end=end)
 
 
-def _edges(reader: Reader, pseudonyms: Pseudonyms | None) -> Iterator[pl.DataFrame]:
-    edges = reader.edges().drop("derived")
-    edges = (pseudonyms.apply(edges, "edge") if pseudonyms else edges).sort(pl.all())
-    yield from edges.iter_slices(PAGE_ROWS) if edges.height else [edges]
+def _shown(pages: Iterator[pl.DataFrame], what: str, pseudonyms: Pseudonyms | None) -> Iterator[pl.DataFrame]:
+    """Sorted after the ids are hidden, as their order would give them away."""
+    for page in pages:
+        rows = page.drop(BOOKKEEPING, strict=False)
+        yield (pseudonyms.apply(rows, what.removesuffix("s")) if pseudonyms else rows).sort(ORDERS[what])
 
 
 def _write_table(pages: Iterator[pl.DataFrame], file: IO[bytes], form: str) -> int:
@@ -67,10 +78,10 @@ def _write_table(pages: Iterator[pl.DataFrame], file: IO[bytes], form: str) -> i
         if form == "csv":
             file.write(csv_text(page, header=number == 0).encode())
         elif form == "jsonl":
-            file.write(
-                page.with_columns(pl.col(pl.Datetime).dt.strftime(TIME_FORMAT)).write_ndjson().encode()
-            )
+            page.with_columns(pl.col(pl.Datetime).dt.strftime(TIME_FORMAT)).write_ndjson(file)
         else:
+            import pyarrow.parquet
+
             table = page.to_arrow(compat_level=pl.CompatLevel.oldest())
             parquet = parquet or pyarrow.parquet.ParquetWriter(file, table.schema, compression="zstd")
             parquet.write_table(table)

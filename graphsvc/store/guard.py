@@ -59,7 +59,10 @@ def name_of(token: str) -> str:
 def in_utc(value: Any) -> Any:
     """Neo4j compares zones as well as instants, so a time must reach it as UTC. No zone means UTC."""
     if isinstance(value, datetime):
-        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        try:
+            return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
+        except OverflowError:
+            raise QueryError(f"In UTC, {value} lies outside the years 1 to 9999.") from None
     return [in_utc(item) for item in value] if isinstance(value, list | tuple) else value
 
 

@@ -19,7 +19,7 @@ def write_report(
     progress: Progress = silent,
 ) -> Path:
     """Only the graph's own earlier report is replaced unasked."""
-    target = default_report(store) if path is None else Path(path)
+    target = default_report(store) if path is None else Path(path).expanduser()
     removals = _removals(store)
     with new_file(target, overwrite or (path is None and is_report(target))) as file:
         page, _ = render(report_data(store, progress))

@@ -101,8 +101,10 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
-    except OSError as error:
-        raise GraphsvcError(f"Cannot listen on {host}, port {port}: {error.strerror}. Set --port.") from error
+    except (OSError, TypeError) as error:  # the second for a name that cannot be encoded
+        raise GraphsvcError(
+            f"Cannot listen on {host}, port {port}: {error}. Set --port or --host."
+        ) from error
 
 
 def create_server(app: Flask, listener: socket.socket) -> Any:

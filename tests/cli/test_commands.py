@@ -77,6 +77,9 @@ def test_analyze_then_query(db, monkeypatch):
         (["query", "RETURN timestamp('200000-01-01')"], "query"),
         (["query", "RETURN 1 AS a, 2 AS a"], "query failed"),
         (["explain", "ann", "--db", "absent"], "no graph at absent"),
+        (["query", "--name", "top_users", "--param", "since=0001-01-01T00:00+02:00"], "years 1 to 9999"),
+        (["serve", "--host", "é.."], "Cannot listen"),
+        (["export", "posts", "posts.csv/all.csv"], "Cannot write in the folder posts.csv"),
         (["query", "--name", "nothing"], "no named query"),
         (["restore", "posts.csv"], "not a graphsvc backup"),
         (["forget", "nobody"], "nobody"),
@@ -95,6 +98,17 @@ def test_results_are_utf8_whatever_the_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     command = [sys.executable, "-m", "graphsvc", "query", "RETURN '\U0001f600' AS face", "--csv"]
     assert subprocess.run(command, capture_output=True).stdout.decode().split() == ["face", "\U0001f600"]
+
+
+def test_a_script_that_calls_query_runs_once(tmp_path):
+    run("ingest", "posts.csv")
+    script = "from graphsvc.cli import main; print('ran'); main(['query', 'RETURN 1 AS n', '--csv'])"
+    (tmp_path / "mine.py").write_text(script, encoding="utf-8")
+    assert subprocess.run([sys.executable, "mine.py"], capture_output=True).stdout.split() == [
+        b"ran",
+        b"n",
+        b"1",
+    ]
 
 
 def test_help_loads_nothing_heavy():

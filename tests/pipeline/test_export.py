@@ -92,3 +92,37 @@ def test_a_file_is_not_overwritten_unasked(small, tmp_path):
         small.export("posts", tmp_path / "posts.gexf")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("posts.csv", "mine")]
     assert small.export("posts", tmp_path / "posts.csv", overwrite=True) == 3
+
+
+def test_pages_hold_every_row_once_in_order_of_time(graph, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphsvc.pipeline.export.PAGE_ROWS", 2)
+    days = [3, 1, 1, 1, 1, 1, 2, 3, 4]
+    graph.ingest(posts(*(f"{i}|u{i}|2024-03-0{day}|hello" for i, day in enumerate(days))))
+    graph.export("posts", tmp_path / "posts.parquet")
+    assert "".join(pl.read_parquet(tmp_path / "posts.parquet")["id"]) == "123456078"
+
+
+@pytest.mark.parametrize("form", ["gexf", "graphml"])
+def test_odd_ids_survive_xml(tmp_path, monkeypatch, form):
+    monkeypatch.setattr("graphsvc.pipeline.network_formats.ROWS", 2)
+    ids = ['<a href="x">&amp;', "two\nlines", "{}", "é"]
+    read = getattr(networkx, f"read_{form}")
+    with graphsvc.open(tmp_path / "graph") as graph:
+        graph.export("network", tmp_path / f"empty.{form}")
+        assert not read(tmp_path / f"empty.{form}")
+        written = posts(*(f"{i}|{user}|2024-03-01|||joy" for i, user in enumerate(ids)))
+        graph.ingest(written, edges(f"{ids[0]}|bell\a|follow"))
+        graph.infer(text_model="fast")
+        graph.export("network", tmp_path / f"odd.{form}")
+    network = read(tmp_path / f"odd.{form}")
+    assert list(network.edges) == [(ids[0], "bell\ufffd")]
+    assert [network.nodes[user]["mean_joy_share"] for user in ids] == [1] * 4
+    assert form == "graphml" or [len(network.nodes[user]["joy"]) for user in ids] == [1] * 4
+
+
+def test_a_tilde_means_the_home_folder(small, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    small.export("users", "~/users.csv")
+    assert (tmp_path / "home" / "users.csv").exists()
