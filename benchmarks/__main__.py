@@ -88,7 +88,7 @@ class Benchmark:
                 if self.wants(feature.name) and feature.offers(interface, site):
                     self.feature(site, feature, interface, feature.name not in timed)
                     timed.add(feature.name)
-                if feature.name == "infer" and feature.name in timed and self.wants("load"):
+                if feature.name == "infer" and self.wants("load") and site.stage == INFERRED:
                     self.keep_tables(site)
             site.disconnect()
 
@@ -96,7 +96,6 @@ class Benchmark:
         """Before later features add to them."""
         if site.store == "embedded":
             with self.trying(site, "load", "bare"):
-                site.disconnect()
                 bare.tables(site)
 
     def studies(self, site: Site) -> None:
@@ -182,6 +181,8 @@ def main() -> None:
         try:
             with chdir(scratch):
                 benchmark.run()
+        except KeyboardInterrupt:
+            sys.exit("Stopped before the end.")
         finally:
             for posts in arguments.posts:
                 for store in arguments.store:

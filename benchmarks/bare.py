@@ -67,11 +67,11 @@ def tables(site: Site) -> Path:
         draft = done.with_suffix(".draft")
         shutil.rmtree(draft, ignore_errors=True)
         draft.mkdir(parents=True)
-        with closing(Site(inputs.folder / "embedded", "embedded", inputs)) as embedded:
-            embedded.reach(INFERRED)
-            with connected(published(embedded), read_only=True) as connection:
-                for table in (*LABELS, *RELATIONSHIPS):
-                    connection.execute(f"COPY ({whole(table)}) TO '{draft / table}.parquet'")
+        embedded = Site(inputs.folder / "embedded", "embedded", inputs)
+        embedded.reach(INFERRED)
+        with connected(published(embedded), read_only=True) as connection:
+            for table in (*LABELS, *RELATIONSHIPS):
+                connection.execute(f"COPY ({whole(table)}) TO '{draft / table}.parquet'")
         draft.rename(done)
     return done
 

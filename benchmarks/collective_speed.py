@@ -1,32 +1,22 @@
 """CPU seconds of collective classification and ReliefF, beside their peers.
 
 pip install scikit-network skrebate
-python benchmarks/collective_speed.py [--skip-relieff]
+python -m benchmarks.collective_speed [--skip-relieff]
 """
 
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from scipy import sparse
 
+from benchmarks.measuring import best_cpu_seconds
 from graphsvc.inference import classify_nodes
 from graphsvc.inference.collective_names import CLASSIFIERS, SIMILARITY
 from graphsvc.inference.selection import best, relieff
 
 NODES, EDGES, CLASSES, SWEEPS, TERMS = 100_000, 1_000_000, 6, 99, 800
-
-
-def seconds(work: Callable[[], object], repeats: int = 5) -> float:
-    """The best of several runs, which leaves out imports and compilation on both sides."""
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return min(times)
+seconds = partial(best_cpu_seconds, repeats=5)
 
 
 def classifiers(random: np.random.Generator) -> None:

@@ -1,33 +1,27 @@
 """Time `graphsvc analyze` on the congress tweets, and compare the marginals of the two stores.
 
-    python benchmarks/congress.py [--text-model default] [--neo4j URL_OF_AN_EMPTY_DATABASE]
+    python -m benchmarks.congress [--text-model default] [--neo4j URL_OF_AN_EMPTY_DATABASE]
 
 Needs a Unix system.
 """
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 import graphsvc
+from benchmarks.measuring import run
 from graphsvc.vocabulary import EMOTIONS
 
 
 def analyze(files: list[Path], db: str, model: str) -> pl.DataFrame:
-    start = time.perf_counter()
-    command = [sys.executable, "-m", "graphsvc", "analyze", *files, "--db", db, "--text-model", model]
-    _, status, usage = os.wait4(subprocess.Popen(command).pid, 0)
-    if status:
-        sys.exit("analyze failed")
-    peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    print(f"\n== {db}: {time.perf_counter() - start:.1f} s, peak {peak:.2f} GB\n", flush=True)
+    cost, output = run(sys.executable, "-m", "graphsvc", "analyze", *files, "--db", db, "--text-model", model)
+    print(f"{output.decode()}\n== {db}: {cost}\n", flush=True)
     with graphsvc.open(db) as graph, graph.store.reading() as reader:
         return reader.states("id", *EMOTIONS).sort("id")
 

@@ -1,14 +1,14 @@
 """How often the contagion test is right, in simulated worlds where the truth is known.
 
-python benchmarks/contagion_calibration.py [--runs 200] [--only WORD] [--speed]
+python -m benchmarks.contagion_calibration [--runs 200] [--only WORD] [--speed]
 """
 
 import argparse
 import time
 
 import numpy as np
-from contagion_worlds import World, simulate
 
+from benchmarks.contagion_worlds import World, simulate
 from graphsvc.analysis.contagion import Study, headline
 from graphsvc.analysis.contagion_details import details
 from graphsvc.analysis.observations import observations

@@ -1,6 +1,6 @@
 """Accuracy on the Cora citation graph's unlabelled nodes, beside NetKit's.
 
-python benchmarks/cora.py [DATA]
+python -m benchmarks.cora [DATA]
 """
 
 import sys

@@ -1,7 +1,7 @@
-"""Time the dashboard's first load in Chromium, each of its views, and the report.
+"""Time the dashboard's first load in Chromium, and each of its views.
 
-    python benchmarks/pipeline.py --posts 1000000 --db million
-    python -m benchmarks.dashboard million
+    python -m benchmarks --posts 1000000 --store embedded --interface cli --feature ingest infer --keep kept
+    python -m benchmarks.dashboard kept/1000000/embedded/graph
 
 It works on a copy of the graph. Each load has a new server and a new browser profile, so nothing is cached.
 """
@@ -46,12 +46,8 @@ def main() -> None:
         # A new copy, without the job that the first server queued.
         db = shutil.copytree(source, Path(folder, "second"))
         with graphsvc.open(db) as graph:
-            start = time.process_time()
             graph.findings()
-            print(f"Findings: {time.process_time() - start:.1f} CPU s")
-            start = time.process_time()
-            size = graph.report().stat().st_size
-            print(f"Report: {time.process_time() - start:.1f} CPU s, {size / 1e6:.1f} MB")
+            print(f"The report has {graph.report().stat().st_size / 1e6:.1f} MB")
         print("With findings")
         load(browser, db, VIEWS[1:])
 

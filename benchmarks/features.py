@@ -1,6 +1,7 @@
 """Every feature, and how each interface offers it. They are timed in this order."""
 
 import secrets
+import shlex
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -41,7 +42,7 @@ class Feature:
         python, http, job = self.python, self.http, self.job
 
         def filled(words: str) -> list[str]:
-            return [word.format(s=site, i=site.inputs) for word in words.split("|" if "|" in words else None)]
+            return [word.format(s=site, i=site.inputs) for word in shlex.split(words)]
 
         if interface == "python" and python:
             return lambda: python(site.graph, site)
@@ -62,6 +63,7 @@ class Feature:
 
     def offers(self, interface: str, site: Site) -> bool:
         ways = {"python": self.python, "cli": self.cli, "http": self.http or self.job, "workers": self.job}
+        # What uses no graph is timed once, beside the embedded store, which has no workers.
         possible = interface != "workers" if site.store == "embedded" else bool(self.needs or self.leaves)
         return bool(ways[interface]) and possible and site.inputs.size <= self.most_posts
 
@@ -196,7 +198,7 @@ FEATURES = [
     Feature(
         "cypher",
         lambda g, s: g.query(COUNT),
-        f"query|{COUNT}",
+        f"query '{COUNT}'",
         lambda s: s.http.query(COUNT),
         bare=lambda ask, s: ask(COUNT, {}),
         warm=True,
@@ -267,7 +269,6 @@ FEATURES = [
         leaves=INFERRED,
         before=backed_up,
     ),
-    # These use no graph, so they are timed only beside the embedded store.
     classify("classify", "fast", "posts"),
     classify("classify-1000-default", "default", "few"),
     Feature(

@@ -1,6 +1,6 @@
 """The factor graph against text alone and the paper's baselines, on four labelled networks.
 
-    python benchmarks/graph_accuracy.py [DATA_FOLDER]
+    python -m benchmarks.graph_accuracy [DATA_FOLDER]
 
 Prints Markdown. Ranges are 95% bootstrap intervals over the test States.
 """

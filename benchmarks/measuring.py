@@ -1,12 +1,14 @@
 """What a piece of work costs, in this process or in one of its own. Needs a Unix system."""
 
 import json
+import os
+import signal
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -41,11 +43,21 @@ class Finished(NamedTuple):
 def run(*command: object) -> Finished:
     """Run a program to its end."""
     launch = [sys.executable, "-I", "-S", "-c", LAUNCHER, *map(str, command)]
-    done = subprocess.run(launch, stdin=subprocess.DEVNULL, capture_output=True)
-    errors, _, cost = done.stderr.decode(errors="replace").rstrip().rpartition("\n")
-    if done.returncode:
+    pipes: dict[str, Any] = {
+        "stdin": subprocess.DEVNULL,
+        "stdout": subprocess.PIPE,
+        "stderr": subprocess.PIPE,
+    }
+    with subprocess.Popen(launch, process_group=0, **pipes) as process:
+        try:
+            output, log = process.communicate()
+        except KeyboardInterrupt:
+            os.killpg(process.pid, signal.SIGKILL)
+            raise
+    errors, _, cost = log.decode(errors="replace").rstrip().rpartition("\n")
+    if process.returncode:
         raise RuntimeError(f"{' '.join(map(str, command))} failed: {errors[-2000:]}")
-    return Finished(Cost(*json.loads(cost)), done.stdout)
+    return Finished(Cost(*json.loads(cost)), output)
 
 
 def over_family(pid: int | None, amount: Callable[[psutil.Process], float]) -> float:

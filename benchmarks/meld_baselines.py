@@ -1,6 +1,6 @@
 """The factor graph's margin over the five baselines on MELD, averaged over random 70/30 splits.
 
-python benchmarks/meld_baselines.py [DATA]
+python -m benchmarks.meld_baselines [DATA]
 """
 
 import sys

@@ -1,7 +1,7 @@
 """How fast files are read, against twarc-csv and pandas, and the peak memory of reading or ingesting a dump.
 
-    python benchmarks/readers.py speed --twarc PATH_OF_TWARC2
-    python benchmarks/readers.py memory --gigabytes 5
+    python -m benchmarks.readers speed --twarc PATH_OF_TWARC2
+    python -m benchmarks.readers memory --gigabytes 5
 
 Inputs are real samples, repeated under new ids. Every run is a process of its own, start-up included.
 twarc-csv goes in its own environment: pip install twarc twarc-csv 'pandas<3'. Needs a Unix system.
@@ -9,14 +9,14 @@ twarc-csv goes in its own environment: pip install twarc twarc-csv 'pandas<3'. N
 
 import argparse
 import itertools
-import os
 import re
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import polars as pl
+
+from benchmarks.measuring import run
 
 READ = "import sys; from graphsvc.readers import read; print(sum(len(b.posts) for b in read(sys.argv[1])))"
 PANDAS = """
@@ -25,18 +25,6 @@ posts = pd.read_csv(sys.argv[1], dtype=str, keep_default_na=False)
 posts["time"] = pd.to_datetime(posts["time"], utc=True)
 mentions = posts["text"].str.findall(r"\\B@\\w+").explode().dropna().str.lower()
 """
-
-
-def measure(*command: object) -> tuple[float, float, str]:
-    """CPU seconds, peak megabytes, and what the command printed."""
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen([str(word) for word in command], stdout=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            sys.exit(f"{command[0]} failed")
-        output.seek(0)
-        megabytes = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        return usage.ru_utime + usage.ru_stime, megabytes, output.read().decode().strip()
 
 
 def repeat(sample: Path, path: Path, ids: str, size: float) -> Path:
@@ -60,11 +48,11 @@ def dump(shared: Path, kind: str, path: Path, size: float) -> Path:
 
 def speed(shared: Path, folder: Path, twarc: str | None) -> None:
     def report(name: str, path: Path, peer: tuple[object, ...] = ()) -> None:
-        seconds, megabytes, posts = measure(sys.executable, "-c", READ, path)
+        (_, seconds, megabytes), posts = run(sys.executable, "-c", READ, path)
         size = path.stat().st_size / 1e6
-        line = f"{name}: {posts} posts, {size:.0f} MB, {seconds:.1f} s, peak {megabytes:.0f} MB"
+        line = f"{name}: {int(posts)} posts, {size:.0f} MB, {seconds:.1f} s, peak {megabytes:.0f} MB"
         if peer:
-            theirs = measure(*peer)[0]
+            theirs = run(*peer).cost.cpu
             line += f"; peer {theirs:.1f} s, {theirs / seconds:.1f} times ours"
         print(line, flush=True)
 
@@ -85,8 +73,8 @@ def speed(shared: Path, folder: Path, twarc: str | None) -> None:
 def memory(shared: Path, folder: Path, kind: str, gigabytes: float) -> None:
     path = dump(shared, kind, folder / "dump.jsonl", gigabytes * 1e9)
     ingest = (sys.executable, "-m", "graphsvc", "ingest", path, "--db", folder / "graph", "--json")
-    seconds, megabytes, result = measure(*ingest)
-    print(f"{kind}, {gigabytes} GB: {seconds:.0f} CPU s, peak {megabytes:.0f} MB\n{result}")
+    (_, seconds, megabytes), result = run(*ingest)
+    print(f"{kind}, {gigabytes} GB: {seconds:.0f} CPU s, peak {megabytes:.0f} MB\n{result.decode()}")
 
 
 def main() -> None:

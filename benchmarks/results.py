@@ -8,7 +8,7 @@ from benchmarks.measuring import Cost
 
 INTERFACES = ("python", "cli", "http", "workers")
 Key = tuple[int, str, str, str]  # posts, store, feature, interface
-SHOWN = 12
+JOB, SHOWN = "ingest and infer", 12
 
 
 class Results:
@@ -27,9 +27,12 @@ class Results:
 
     def summarise(self, posts: int, store: str) -> None:
         found = {key[2:]: cost for key, cost in self.costs.items() if key[:2] == (posts, store)}
+        if not found:
+            return
         print(f"\n{posts:,} posts, {store}")
         for interface in INTERFACES:
             if job := self._job(posts, store, interface):
+                found[JOB, interface] = job
                 facts = [f"{job.seconds:.1f} s", *([f"{job.megabytes:,.0f} MB"] if job.megabytes else [])]
                 if load := found.get(("load", "bare")):
                     facts.append(f"{job.seconds / load.seconds:.2f}x the bare load")
@@ -37,7 +40,9 @@ class Results:
                     facts.append(f"{glued.seconds / job.seconds:.1f}x as fast as the glued job")
                 if tenth := self._job(posts // 10, store, interface):
                     facts.append(f"{job.seconds / tenth.seconds:.1f}x the time of a tenth of the posts")
-                print(f"  ingest and infer, {interface}: {', '.join(facts)}")
+                print(f"  {JOB}, {interface}: {', '.join(facts)}")
+        if load := found.get(("load", "bare")):
+            found["restore", "bare"] = found[JOB, "bare"] = load
         for title, against in (("the bare store", "bare"), ("the Python call", "python")):
             if gaps := sorted(_gaps(found, against), reverse=True)[:SHOWN]:
                 print(f"  The largest gaps to {title}:")
@@ -59,7 +64,6 @@ def heading(key: Key) -> str:
 def _gaps(found: dict[tuple[str, str], Cost], against: str) -> Iterator[tuple[float, float, str, str]]:
     """Ranked by seconds lost, since a ratio would put every quick command first for starting Python."""
     for (feature, interface), cost in found.items():
-        loads = against == "bare" and feature in ("ingest", "infer", "restore")
-        base = found.get(("load" if loads else feature, against))
+        base = found.get((feature, against))
         if base and interface != "bare" and (interface == "python") == (against == "bare"):
             yield cost.seconds - base.seconds, cost.seconds / base.seconds, feature, interface

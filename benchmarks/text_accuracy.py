@@ -1,6 +1,6 @@
 """Accuracy of the shipped text models, of `graphsvc train`, and of the language gate.
 
-python benchmarks/text_accuracy.py [--data ../shared/data] [--split dev]
+python -m benchmarks.text_accuracy [--data ../shared/data] [--split dev]
 """
 
 import argparse

@@ -1,18 +1,18 @@
 """The comparisons of the three text papers, and the topic sampler's speed beside tomotopy's LDA.
 
-    python benchmarks/text_papers.py [--data ../shared/data] [PART]...
+    python -m benchmarks.text_papers [--data ../shared/data] [PART]...
 
 It needs the `papers` extra, spaCy's en_core_web_sm and, for `polarity`, vaderSentiment.
 """
 
 import argparse
-import time
 from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
+from benchmarks.measuring import best_cpu_seconds
 from graphsvc.analysis.text_comparison import compare, with_truth
 from graphsvc.analysis.text_methods import METHODS, from_polarity
 from graphsvc.cli.output import print_table
@@ -100,11 +100,7 @@ def sampler(data: Path, topics: int = 20, sweeps: int = 50) -> None:
         "tomotopy LDA": lambda: peer.train(sweeps, workers=1),
         "emotion-topic": lambda: sample_topics(corpus, votes, topics, sweeps=sweeps),
     }
-    rates = dict.fromkeys(runs, 0.0)
-    for name, run in [*runs.items()] * 3:
-        start = time.process_time()
-        run()
-        rates[name] = max(rates[name], len(corpus.tokens) * sweeps / (time.process_time() - start) / 1e6)
+    rates = {name: len(corpus.tokens) * sweeps / best_cpu_seconds(run) / 1e6 for name, run in runs.items()}
     table = pl.DataFrame({"sampler": list(rates), "rate": list(rates.values())})
     show(
         "congress",

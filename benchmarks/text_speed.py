@@ -1,6 +1,6 @@
 """Posts per CPU second on one thread, tokenising included, beside RoBERTa-base and TF-IDF.
 
-    python benchmarks/text_speed.py [--data ../shared/data] [--peer PYTHON]
+    python -m benchmarks.text_speed [--data ../shared/data] [--peer PYTHON]
 
 PYTHON has torch and transformers. The posts are distinct tweets of the congress set.
 """
@@ -10,9 +10,10 @@ import json
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
+
+from benchmarks.measuring import best_cpu_seconds
 
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", POLARS_MAX_THREADS="1")
 
@@ -32,13 +33,7 @@ print(len(texts) / (time.process_time() - start))
 
 
 def rate(work: Callable, texts: object, count: int) -> float:
-    """The best of three runs."""
-    seconds = []
-    for _ in range(3):
-        start = time.process_time()
-        work(texts)
-        seconds.append(time.process_time() - start)
-    return count / min(seconds)
+    return count / best_cpu_seconds(lambda: work(texts))
 
 
 def main(data: Path, peer: str | None) -> None:

@@ -8,12 +8,15 @@ cores they have one to themselves beside one worker, and none beside two.
 
 import argparse
 import tempfile
-import time
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
 
-from benchmarks.incremental import marginals, measured, network, on_neo4j, on_workers
+from benchmarks.incremental import marginals
+from benchmarks.inputs import Inputs
+from benchmarks.measuring import measure
+from benchmarks.sites import INGESTED, Site, forget_settings
 from tests.workers.processes import until
 
 
@@ -22,19 +25,23 @@ def main() -> None:
     parser.add_argument("--posts", type=int, default=30_000)
     parser.add_argument("--text-model", default="default")
     arguments = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, on_neo4j(Path(folder)) as (graph, cluster, jobs):
-        posts, edges = network(arguments.posts)
+    forget_settings()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Site(Path(folder), "neo4j", Inputs(Path(folder), arguments.posts))) as site,
+    ):
+        site.reach(INGESTED)
+        graph, cluster = site.graph, site.cluster
         workers = [cluster.worker(), cluster.worker()]
-        graph.ingest(posts, edges)
-        until(lambda: jobs.workers() == 2)
+        until(lambda: site.board.workers() == 2)
 
         def timed(name: str, model: str = arguments.text_model) -> float:
             with graph.store.writing() as writer:
-                writer.update_nodes("Post", posts.select("id", model=pl.lit(None)))
+                writer.update_nodes("Post", writer.nodes("Post", "id").with_columns(model=pl.lit(None)))
                 writer.remove_nodes("State")
-            start = time.perf_counter()
-            measured(name, lambda: on_workers(jobs, {"text_model": model}))
-            return time.perf_counter() - start
+            cost = measure(lambda: site.on_workers("infer", {"text_model": model}))
+            print(f"{name}: {cost}", flush=True)
+            return cost.seconds
 
         for _ in range(2):
             timed("warming up Neo4j and the workers", "fast")
