@@ -9,7 +9,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 from sklearn.exceptions import ConvergenceWarning
@@ -18,11 +17,12 @@ from sklearn.neighbors import NearestNeighbors
 from sklearn.neural_network import MLPClassifier
 from sklearn.tree import DecisionTreeClassifier
 
+from graphsvc.analysis.panel import Array
+
 LEAF = 20
 NEIGHBOURS = 10
 PATHS = 64  # every path of a chain of six labels; the likeliest, beyond that
 
-Array = NDArray[Any]
 Prediction = tuple[Array, Array]
 
 

@@ -1,5 +1,6 @@
 """Runs of intervals in which an emotion leaves its baseline, in the network or in one community."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,12 +53,8 @@ def find_bursts(panel: Panel, community: Integers) -> list[Burst]:
     group = large_only(community, panel.states > 0, SMALLEST_COMMUNITY)[panel.user]
     order = np.argsort(group, kind="stable")
     names, starts = np.unique(group[order], return_index=True)
-    scopes: dict[int | None, Integers] = {None: order}
-    scopes |= {
-        name: rows
-        for name, rows in zip(names.tolist(), np.split(order, starts)[1:], strict=True)
-        if name >= 0
-    }
+    members = zip(names.tolist(), np.split(order, starts)[1:], strict=True)
+    scopes = {None: order} | {name: rows for name, rows in members if name >= 0}
     series = [found for name, rows in scopes.items() if (found := _series(name, panel, rows))]
     if not series:
         return []
@@ -83,16 +80,15 @@ def _series(community: int | None, panel: Panel, rows: Integers) -> _Series | No
     judged = users >= LEAST_USERS
     if judged.sum() < LEAST_INTERVALS:
         return None
-    shares = panel.shares[rows].astype(np.float64)
+    shares = np.asfortranarray(panel.shares.take(rows, axis=0), np.float64)
     share = (group_sums(index, shares) / users[:, None])[judged]
     n, mean = users[judged, None], shares.mean(0)
     windows = sliding_window_view(share, min(WINDOW, len(share)), axis=0)
     nearest = np.clip(np.arange(len(share)) - WINDOW // 2, 0, len(windows) - 1)
     baseline = np.median(windows, axis=2)[nearest]
     # The median of a rare emotion is often zero, against which one post would be a burst.
-    expected = np.where(n * baseline < LEAST_EXCESS, np.maximum(baseline, mean), baseline).clip(
-        1e-6, 1 - 1e-6
-    )
+    expected = np.where(n * baseline < LEAST_EXCESS, np.maximum(baseline, mean), baseline)
+    expected = expected.clip(1e-6, 1 - 1e-6)
     # The binomial deviance allows for the skew of small counts; shares vary less than yes-or-no answers.
     deviance = 2 * n * (special.rel_entr(share, expected) + special.rel_entr(1 - share, 1 - expected))
     z = np.sign(share - expected) * np.sqrt(ratio(deviance.clip(0) * mean * (1 - mean), shares.var(0), 0))
@@ -104,30 +100,22 @@ def _series(community: int | None, panel: Panel, rows: Integers) -> _Series | No
     return _Series(community, intervals[judged], users[judged], share, expected, z)
 
 
-def _runs(series: _Series, bar: float) -> list[Burst]:
-    bursts = []
-    for k, emotion in enumerate(EMOTIONS):
+def _runs(series: _Series, bar: float) -> Iterator[Burst]:
+    for k in np.flatnonzero((np.abs(series.z) > bar).any(axis=0)):
         for direction, z in (("up", series.z[:, k]), ("down", -series.z[:, k])):
             beyond = np.flatnonzero(z > bar)
-            for run in np.split(beyond, np.flatnonzero(np.diff(series.intervals[beyond]) > 1) + 1):
-                if len(run):
-                    peak = run[z[run].argmax()]
-                    first, last, at = series.intervals[[run[0], run[-1], peak]].tolist()
-                    share, baseline, score = (
-                        float(a[peak, k]) for a in (series.share, series.baseline, series.z)
-                    )
-                    bursts.append(
-                        Burst(
-                            emotion,
-                            series.community,
-                            direction,
-                            first,
-                            last,
-                            at,
-                            share,
-                            baseline,
-                            score,
-                            int(series.users[peak]),
-                        )
-                    )
-    return bursts
+            breaks = np.flatnonzero(np.diff(series.intervals[beyond]) > 1) + 1
+            for run in filter(len, np.split(beyond, breaks)):
+                peak = run[z[run].argmax()]
+                yield Burst(
+                    emotion=EMOTIONS[k],
+                    community=series.community,
+                    direction=direction,
+                    first=int(series.intervals[run[0]]),
+                    last=int(series.intervals[run[-1]]),
+                    peak=int(series.intervals[peak]),
+                    share=float(series.share[peak, k]),
+                    baseline=float(series.baseline[peak, k]),
+                    z=float(series.z[peak, k]),
+                    users=int(series.users[peak]),
+                )

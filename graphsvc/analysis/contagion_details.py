@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from graphsvc.analysis.contagion import LEAST, LEVEL, Study
+from graphsvc.analysis.contagion import LEAST, LEVEL
 from graphsvc.analysis.exposure import tie_feeds
 from graphsvc.analysis.hops import similarity_by_hops
 from graphsvc.analysis.influence import influential, susceptible
 from graphsvc.analysis.regression import holm
+from graphsvc.analysis.study import Study
 from graphsvc.progress import Progress, silent
 from graphsvc.vocabulary import EDGE_TYPES, EMOTIONS
 
@@ -37,8 +38,8 @@ def details(study: Study, progress: Progress = silent) -> list[dict[str, Any]]:
 def placebos(study: Study) -> list[dict[str, Any]]:
     """The effect of the ties' next interval, and of their shares shuffled over their own states."""
     panel = study.panel
-    order = np.lexsort((np.random.default_rng(0).random(len(panel.user)), panel.user))
-    dealt = study.feeds.exposure(dataclasses.replace(panel, shares=panel.shares[order]), lag=1)
+    order = np.argsort(panel.user + np.random.default_rng(0).random(len(panel.user)), kind="stable")
+    dealt = study.feeds.exposure(dataclasses.replace(panel, shares=panel.shares.take(order, axis=0)), lag=1)
     shuffled = study.fit(study.regression.centred(dealt))[0].estimate()
     future = study.fit(study.exposure_at(lag=-1))[0].estimate()
     return [{"future": future.row(k), "shuffled": shuffled.row(k)} for k in EACH]
@@ -46,8 +47,12 @@ def placebos(study: Study) -> list[dict[str, Any]]:
 
 def edge_types(study: Study) -> list[list[dict[str, Any]]]:
     """The effect through each type of tie, with the other types held equal."""
+    kinds = np.unique(study.ties.type).tolist()
+    if len(kinds) == 1 and (states := int(study.usable.sum())) >= LEAST["states"]:
+        only = study.slope.estimate()
+        return [[{"type": EDGE_TYPES[kinds[0]], "states": states} | only.row(k)] for k in EACH]
     names, exposures = [], []
-    for kind in np.unique(study.ties.type).tolist():
+    for kind in kinds:
         exposure = tie_feeds(study.panel, study.ties, kind).exposure(study.panel, lag=1)
         states = int(np.count_nonzero(~np.isnan(exposure[:, 0])))
         if states >= LEAST["states"]:
@@ -60,12 +65,13 @@ def edge_types(study: Study) -> list[list[dict[str, Any]]]:
 def followed_by(study: Study) -> list[list[dict[str, Any]]]:
     """For each emotion among ties, its effect on each of the user's own, given their past of both."""
     estimates = []
+    past = np.empty_like(study.outcome)
     for k in EACH:
-        exposure, past = (np.broadcast_to(a[:, [k]], a.shape) for a in (study.exposure, study.own_past[0]))
-        past = np.asfortranarray(past * (np.array(EACH) != k))
-        estimates.append(
-            study.regression.slopes(study.outcome, [exposure], [*study.own_past, past])[0].estimate()
-        )
+        exposure = np.broadcast_to(study.exposure[:, k, None], past.shape)
+        past[:] = study.own_past[0][:, k, None]
+        past[:, k] = 0  # for emotion k itself, this is a control already
+        (slope,) = study.regression.slopes(study.outcome, [exposure], [*study.own_past, past])
+        estimates.append(slope.estimate())
     clear = holm(np.stack([estimate.p for estimate in estimates])) < LEVEL
     return [
         [{"emotion": EMOTIONS[j], **estimates[k].row(j), "clear": bool(clear[k, j])} for j in EACH]

@@ -10,10 +10,11 @@ import polars as pl
 from scipy import sparse
 
 from graphsvc.analysis import baselines
-from graphsvc.analysis.baselines import Array, Prediction
+from graphsvc.analysis.baselines import Prediction
 from graphsvc.analysis.evaluation_data import LabelledNetwork, Split, chosen_terms, prepare, splits, tf_idf
 from graphsvc.analysis.evaluation_plan import BASELINES, TEXT_ALONE, Plan
 from graphsvc.analysis.metrics import METRICS, bounds, closest_sets, resampled
+from graphsvc.analysis.panel import Array
 from graphsvc.errors import InputError
 from graphsvc.inference import infer_states
 from graphsvc.inference.methods import FACTOR_GRAPH, FACTORS
@@ -124,9 +125,8 @@ class _Trial:
         if method == TEXT_ALONE:
             marginals = self.text[test]
         else:
-            marginals = infer_states(self.network, method, self.plan.inference, words=self.words).marginals[
-                test
-            ]
+            estimate = infer_states(self.network, method, self.plan.inference, words=self.words)
+            marginals = estimate.marginals[test]
         return marginals, marginals > 0.5
 
     @cached_property

@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 from scipy.special import expit
 
 from graphsvc.analysis.baselines import log_odds_model
+from graphsvc.analysis.metrics import SURE
+from graphsvc.analysis.panel import Array
 from graphsvc.errors import InputError
 from graphsvc.inference.collective_problem import unit_rows
 from graphsvc.inference.network import StateNetwork
@@ -19,9 +19,6 @@ from graphsvc.inference.selection import best, relieff
 FEWEST_STATES = 10
 TEXT_FOLDS = 5
 TEXT_STRENGTH = 3
-SURE = 1e-6
-
-Array = NDArray[Any]
 
 
 @dataclass(frozen=True)

@@ -54,9 +54,9 @@ class Feeds:
             position[cells] = np.arange(len(seen))
             column = position[step * panel.users + feeds.indices]
             position[cells] = -1
-            live = (column >= 0) & (feeds.data <= step + (first - lag - ALWAYS + 1))
+            live = np.flatnonzero((column >= 0) & (feeds.data <= step + (first - lag - ALWAYS + 1)))
             if len(seen):
-                parts = live.astype(np.float64), np.maximum(column, 0), feeds.indptr
+                parts = np.ones(len(live)), column[live], np.searchsorted(live, feeds.indptr)
                 yield rows, seen, sparse.csr_array(parts, shape=(len(rows), len(seen)))
             start = stop
 
@@ -64,7 +64,7 @@ class Feeds:
         """(n, k) mean shares of those in the feed who posted `lag` intervals before; NaN if none did."""
         means = np.full(panel.shares.shape, np.nan)
         for rows, seen, links in self.in_blocks(panel, lag):
-            means[rows] = ratio(links @ panel.shares[seen], (links @ np.ones(len(seen)))[:, None])
+            means[rows] = ratio(links @ panel.shares.take(seen, axis=0), np.diff(links.indptr)[:, None])
         return means
 
     def echo(self, panel: Panel, lag: int, group: Integers, cell: Integers) -> Floats:
@@ -76,10 +76,10 @@ class Feeds:
         for rows, seen, links in self.in_blocks(panel, lag):
             reader, read = group[panel.user[rows]], group[panel.user[seen]]
             _, mates = np.unique(cell[rows], return_inverse=True)
-            count = links @ np.ones(len(seen))
+            count = np.diff(links.indptr)
             part = ratio(np.ones(len(rows)), count * np.bincount(mates, count > 0)[mates], 0)
-            row = np.repeat(np.arange(len(rows)), np.diff(links.indptr))
-            inside = links.data * (reader[row] == read[links.indices])
+            row = np.repeat(np.arange(len(rows)), count)
+            inside = reader[row] == read[links.indices]
             weight[seen] = np.bincount(links.indices, inside * part[row], len(seen))
         return weight
 

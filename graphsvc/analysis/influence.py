@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from graphsvc.analysis.contagion import Study
 from graphsvc.analysis.panel import Floats, Integers, group_sums, ratio
+from graphsvc.analysis.study import Study
 
 TOP = 10
 LEAST_STATES = 5
@@ -35,7 +35,7 @@ def influential(study: Study) -> Ranking:
     response = np.zeros(residuals.shape)
     reach, squares = np.zeros((2, len(panel.user)))
     for rows, seen, links in study.feeds.in_blocks(panel, lag=1):
-        part = ratio(np.ones(len(rows)), links.sum(1), 0)
+        part = ratio(np.ones(len(rows)), np.diff(links.indptr), 0)
         response[seen] = links.T @ (residuals[rows] * part[:, None])
         reach[seen], squares[seen] = links.T @ part, links.T @ part**2
     states = np.bincount(panel.user[reach > 0], minlength=panel.users)

@@ -1,35 +1,13 @@
 """Multi-label metrics, with bootstrap intervals. Arrays are (rows, labels)."""
 
-from typing import Any
-
 import numpy as np
-from numpy.typing import NDArray
+
+from graphsvc.analysis.panel import Array
 
 METRICS = ("accuracy", "precision", "recall", "f1", "log_loss", "auc", "calibration")
 DRAWS = 200
 BINS = 10
 SURE = 1e-6
-
-Array = NDArray[Any]
-
-
-def score(truth: Array, probabilities: Array, predicted: Array | None = None) -> dict[str, float]:
-    """Every metric. `predicted` is the chosen label sets, by default those above one half.
-
-    Accuracy (the Jaccard index), precision and recall are means over rows, and F1 is the harmonic mean of
-    the last two. A row with nothing true and nothing predicted scores 1. Log-loss, AUC and the expected
-    calibration error are means over labels. AUC leaves out labels that never vary, and is NaN if all do.
-    """
-    return dict(zip(METRICS, resampled(truth, probabilities, predicted, draws=0)[0].tolist(), strict=True))
-
-
-def intervals(
-    truth: Array, probabilities: Array, predicted: Array | None = None
-) -> dict[str, tuple[float, float]]:
-    """The 95% interval of every metric."""
-    return dict(
-        zip(METRICS, map(tuple, bounds(resampled(truth, probabilities, predicted)).T.tolist()), strict=True)
-    )
 
 
 def bounds(samples: Array) -> Array:
@@ -44,6 +22,11 @@ def resampled(
     truth: Array, probabilities: Array, predicted: Array | None = None, draws: int = DRAWS
 ) -> Array:
     """(1 + draws, metrics): the metrics, then their Bayesian bootstrap over rows.
+
+    `predicted` is the chosen label sets, by default those above one half. Accuracy (the Jaccard index),
+    precision and recall are means over rows, and F1 is the harmonic mean of the last two. A row with nothing
+    true and nothing predicted scores 1. Log-loss, AUC and the expected calibration error are means over
+    labels. AUC leaves out labels that never vary, and is NaN if all do.
 
     Calls with equally many rows draw the same weights, so subtracting two results compares them in pairs.
     """

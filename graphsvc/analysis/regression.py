@@ -1,6 +1,6 @@
 """Least squares on a panel, for every emotion at once, with errors clustered by user and by interval."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -38,21 +38,24 @@ class Contrast:
         )
 
     def estimate(self) -> "Estimate":
-        user_sums, interval_sums = (member @ self.scores for member in self.clusters)
+        user_sums, interval_sums = self._by_cluster(self.scores.T)
         by_user = (user_sums**2).sum(0)
         by_interval = np.maximum((interval_sums**2).sum(0), _newey_west(interval_sums))
         # A few hubs or busy intervals may hold most of the information: count clusters by what they hold.
-        information = [member @ self.weights**2 for member in self.clusters]
+        information = self._by_cluster(column**2 for column in self.weights.T)
         users, intervals = (ratio(part.sum(0) ** 2, (part**2).sum(0), 0) for part in information)
-        by_user, by_interval = (
-            by_user * ratio(users, users - 1),
-            by_interval * ratio(intervals, intervals - 1),
-        )
+        by_user *= ratio(users, users - 1)
+        by_interval *= ratio(intervals, intervals - 1)
         two_way = by_user + by_interval - np.einsum("nk,nk->k", self.scores, self.scores)
         error = np.sqrt(np.maximum.reduce([two_way, by_user, by_interval]))
         freedom = np.minimum(users, intervals) - 1
         known = np.isfinite(self.value) & (freedom >= 1) & (error > 0)
         return Estimate(*(np.where(known, part, np.nan) for part in (self.value, error, freedom)))
+
+    def _by_cluster(self, columns: Iterable[Floats]) -> list[Floats]:
+        """(clusters, k) sums of each kind. A column at a time, as SciPy would copy the whole array."""
+        sums = [[member @ column for member in self.clusters] for column in columns]
+        return [np.stack(kind).T for kind in zip(*sums, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,8 @@ class Regression:
         _, cell = np.unique(
             group[panel.user].astype(np.int64) * len(intervals) + interval, return_inverse=True
         )
-        self.levels = np.column_stack([panel.user, cell]).astype(np.uint32)
+        self.cell = cell  # (n,), the same for the states of one group in one interval
+        self.levels = np.stack([panel.user, cell]).astype(np.uint32)
         self.clusters = [
             sparse.csc_array((np.ones(n), label, np.arange(n + 1)), shape=(count, n))
             for label, count in ((panel.user, panel.users), (interval, len(intervals)))
@@ -109,15 +113,13 @@ class Regression:
         rows = np.flatnonzero(~np.isnan(values[:, 0]))
         out = np.zeros(values.shape, order="F")
         if len(rows):
-            seen = np.asfortranarray(values[rows], dtype=np.float64)
-            left = within.solve_batch(
-                np.asfortranarray(self.levels[rows]),
-                seen - seen.mean(0),
-                options=within.LsmrOptions(tol=TOLERANCE),
-            ).demeaned
-            for j, column in enumerate(left.T):
+            seen = np.asfortranarray(values.take(rows, axis=0), dtype=np.float64)
+            seen -= seen.mean(0)
+            options = within.LsmrOptions(tol=TOLERANCE)
+            left = within.solve_batch(self.levels.take(rows, axis=1).T, seen, options=options).demeaned
+            for column, target in zip(left.T, out.T, strict=True):
                 if np.ptp(column) > NOISE:
-                    out[rows, j] = column
+                    target[rows] = column
         return out
 
     def slopes(
@@ -127,9 +129,10 @@ class Regression:
         n, k = outcome.shape
         values = np.full((len(regressors), k), np.nan)
         weights, scores = np.zeros((2, len(regressors), k, n))
-        residuals = np.zeros_like(outcome)
+        residuals = np.empty((n, k), order="F")
+        x = np.empty((len(regressors) + len(controls), n))
         for j in range(k):
-            x = np.stack([column[:, j] for column in (*regressors, *controls)])
+            np.stack([column[:, j] for column in (*regressors, *controls)], out=x)
             gram = x @ x.T
             scale = ratio(np.ones(len(x)), np.sqrt(gram.diagonal()), 0)
             # The slight ridge makes the inverse exist, and leaves a large diagonal where it would not.
@@ -137,10 +140,11 @@ class Regression:
             identified = inverse.diagonal() < 1 / COLLINEAR
             inverse *= np.outer(scale, scale)
             beta = inverse @ (x @ outcome[:, j])
-            residuals[:, j] = outcome[:, j] - beta @ x
+            np.subtract(outcome[:, j], beta @ x, out=residuals[:, j])
             for r in np.flatnonzero(identified[: len(regressors)]):
-                values[r, j], weights[r, j] = beta[r], inverse[r] @ x
-                scores[r, j] = weights[r, j] * residuals[:, j]
+                values[r, j] = beta[r]
+                np.matmul(inverse[r], x, out=weights[r, j])
+                np.multiply(weights[r, j], residuals[:, j], out=scores[r, j])
         return [
             Slope(v, w.T, s.T, self.clusters, residuals)
             for v, w, s in zip(values, weights, scores, strict=True)

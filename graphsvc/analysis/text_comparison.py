@@ -59,9 +59,8 @@ def compare(
 
     answers: dict[str, list[np.ndarray]] = {name: [] for name in methods}
     for k, (train, held) in enumerate(parts):
-        hidden = held.select(
-            cs.by_name("text", "strength", "balance", require_all=False)
-        )  # the parse may stay
+        # A method sees no labels of the posts that it is tested on. Their parse may stay.
+        hidden = held.select(cs.by_name("text", "strength", "balance", require_all=False))
         for place, (name, method) in enumerate(methods.items()):
             progress("Comparing models", k * len(methods) + place, len(parts) * len(methods))
             answers[name].append(method(train, hidden, options))

@@ -1,5 +1,6 @@
 """What every piece of a table goes through, whichever file it came from and whatever it holds."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -23,7 +24,11 @@ def tidy(piece: Piece) -> Piece:
     """Cells trimmed and composed, empty ones null, and neither empty rows nor repeats of the header."""
     places, rows = piece.layout.positions, piece.rows
     cells = pl.col(list(places))
-    if not piece.layout.shape.exact:
+    if piece.layout.shape.exact:  # its texts must equal those of the platform's JSON
+        rows = rows.with_columns(
+            _trimmed(rows[name]) for name in places if not re.search("text|body|title", name)
+        )
+    else:
         rows = rows.with_columns(_trimmed(_composed(rows[name])) for name in places)
     rows = rows.with_columns(pl.when(cells != "").then(cells).name.keep())
     kept = pl.any_horizontal(cells.is_not_null())

@@ -127,6 +127,7 @@ class Parser:
         lines = [line + "\n" for line in text.split("\n")[:-1]]
         rows: list[Row] = []
         skipped: list[Skip] = []
+        cells: list[str] | None
         at, self.rest = 0, b""
         while at < len(lines):
             try:

@@ -8,7 +8,7 @@ from sklearn.multioutput import ClassifierChain
 
 from graphsvc.analysis import baselines
 from graphsvc.analysis.evaluation_plan import BASELINES
-from graphsvc.analysis.metrics import score
+from tests.analysis.test_metrics import score
 
 
 def problem(n=400):

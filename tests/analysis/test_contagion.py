@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 from benchmarks.contagion_worlds import World, make_ties, simulate
-from graphsvc.analysis.contagion import Study, headline
+from graphsvc.analysis.contagion import headline
 from graphsvc.analysis.contagion_details import details, edge_types, followed_by, placebos
 from graphsvc.analysis.influence import influential, susceptible
 from graphsvc.analysis.observations import observations
 from graphsvc.analysis.panel import Panel
+from graphsvc.analysis.study import Study
 
 SEED = 5000  # apart from the seeds of the published table
 ANGER = (0.3, 0, 0, 0, 0, 0)

@@ -8,12 +8,12 @@ from scipy.sparse import csgraph
 
 from benchmarks.contagion_worlds import World, make_ties, simulate
 from graphsvc.analysis.communities import find_communities, undirected
-from graphsvc.analysis.contagion import Study
 from graphsvc.analysis.exposure import TWO_HOP_SIZES, tie_feeds, two_hop_feeds
 from graphsvc.analysis.hops import similarity_by_hops
 from graphsvc.analysis.observations import observations
 from graphsvc.analysis.panel import Panel
 from graphsvc.analysis.regression import holm
+from graphsvc.analysis.study import Study
 
 SEED = 5000
 

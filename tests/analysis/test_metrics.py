@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from sklearn import metrics as reference
 
-from graphsvc.analysis.metrics import bounds, closest_sets, intervals, resampled, score
+from graphsvc.analysis.metrics import METRICS, bounds, closest_sets, resampled
+
+
+def score(*arrays):
+    return dict(zip(METRICS, resampled(*arrays, draws=0)[0], strict=True))
+
+
+def intervals(*arrays):
+    return dict(zip(METRICS, bounds(resampled(*arrays)).T, strict=True))
 
 
 def sample(seed, n=300):

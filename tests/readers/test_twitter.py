@@ -144,7 +144,8 @@ def test_twarc_csv(save):
         {"id": "13", "text": "again", "edit_history_tweet_ids": '["12", "13"]', "label": "sad"},
     ]
     frame = pl.DataFrame([common | row for row in rows])
-    for found in (load(save(frame.write_csv())), load(frame)):
+    padded = frame.with_columns(pl.col("id", "author_id").str.pad_start(3))
+    for found in (load(save(frame.write_csv())), load(frame), load(save(padded.write_csv(), "b"))):
         assert found.posts.select("id", "time", "kind", "text", "labels").rows() == [
             ("twitter:10", NOON, "repost", "a\nb > c", None),
             ("twitter:11", NOON, "reply", "@bob @cy", None),
