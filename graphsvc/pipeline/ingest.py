@@ -15,12 +15,13 @@ import polars as pl
 from graphsvc import readers
 from graphsvc.errors import InputError
 from graphsvc.pipeline import ingest_edges, ingest_posts, ingest_users, tombstones
+from graphsvc.pipeline.forgotten_names import withhold
 from graphsvc.pipeline.report_file import remove_report
 from graphsvc.pipeline.spool import Spool, Tables
 from graphsvc.plain import csv_text, flat
 from graphsvc.progress import Progress, silent
 from graphsvc.readers.batch import POSTS
-from graphsvc.store import Store, Writer
+from graphsvc.store import Reader, Store, Writer
 from graphsvc.store.base import WAIT_SECONDS
 
 SKIPPED_FOLDER = "skipped"
@@ -79,7 +80,7 @@ def ingest(
                 refused.append(rows)
             if written["updated"] or written["deleted"]:
                 remove_report(store)
-            skipped, saved = _report_skipped(store, spool, pl.concat(refused))
+            skipped, saved = _report_skipped(store, writer, spool, pl.concat(refused))
         return Ingested(**read, edges=spool.rows["edges"], **written, skipped=skipped, skipped_file=saved)
 
 
@@ -160,7 +161,9 @@ def _refuse_faults(skipped: pl.DataFrame) -> None:
         )
 
 
-def _report_skipped(store: Store, spool: Tables, refused: pl.DataFrame) -> tuple[dict[str, int], str | None]:
+def _report_skipped(
+    store: Store, reader: Reader, spool: Tables, refused: pl.DataFrame
+) -> tuple[dict[str, int], str | None]:
     """Count the skipped rows by reason, and save the bad ones."""
     counts = Counter(dict(refused["reason"].value_counts().rows()))
     path = Path(store.folder, SKIPPED_FOLDER, f"{datetime.now(UTC):%Y%m%dT%H%M%S%f}-{os.getpid()}.csv")
@@ -169,10 +172,9 @@ def _report_skipped(store: Store, spool: Tables, refused: pl.DataFrame) -> tuple
         if rows.height:
             header = not path.exists()
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            kept = withhold(reader, rows.select(file="name", line="line", reason="reason", row="raw"))
             with path.open("a", encoding="utf-8", newline="") as file:
-                file.write(
-                    csv_text(rows.select(file="name", line="line", reason="reason", row="raw"), header)
-                )
+                file.write(csv_text(kept, header))
 
     for piece in spool.pieces("skipped"):
         counts.update(dict(piece["reason"].value_counts().rows()))
