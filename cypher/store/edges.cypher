@@ -1,4 +1,4 @@
-// Follows and interactions between users. The first three are the <match> of the next two.
+// Follows and interactions between users.
 
 // name: all
 MATCH (a:User)-[e:FOLLOWS|RETWEETED|MENTIONED|REPLIED_TO]->(b:User)
@@ -10,24 +10,6 @@ MATCH (a)-[e:FOLLOWS|RETWEETED|MENTIONED|REPLIED_TO]->(b:User)
 // name: to
 MATCH (b:User {id: key})
 MATCH (a:User)-[e:FOLLOWS|RETWEETED|MENTIONED|REPLIED_TO]->(b)
-
-// name: each
-<match>
-RETURN a.id AS source, b.id AS target, <type>(e) AS type,
-       e.time AS time, e.weight AS weight, e.post_id AS post_id, e.derived AS derived
-
-// name: ties
-<match>
-WHERE a.id <> b.id
-WITH a.id AS source, b.id AS target, <type>(e) AS type, sum(e.weight) AS weight, min(e.time) AS earliest,
-     count(*) - count(e.time) AS undated
-RETURN source, target, type, weight, CASE WHEN undated = 0 THEN earliest END AS since
-
-// name: type_function (neo4j)
-type
-
-// name: type_function (ladybug)
-label
 
 // name: remove
 MATCH (a:User {id: source})

@@ -5,12 +5,10 @@ MATCH ()-[e:<label>]->() RETURN count(*) AS total
 
 // name: all
 MATCH (a:<source>)-[e:<label>]->(b:<target>)
-RETURN a.id AS source, b.id AS target<columns>
 
 // name: from
 MATCH (a:<source> {id: key})
 MATCH (a)-[e:<label>]->(b:<target>)
-RETURN a.id AS source, b.id AS target<columns>
 
 // name: insert (neo4j)
 MATCH (a:<source> {id: source})

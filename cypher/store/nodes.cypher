@@ -1,4 +1,4 @@
-// Nodes of any label.
+// Nodes of any label. In all these files, a reading statement without RETURN leaves the columns to the session.
 
 // name: any
 MATCH (n) RETURN 1 AS found LIMIT 1
@@ -7,10 +7,10 @@ MATCH (n) RETURN 1 AS found LIMIT 1
 MATCH (n:<label>) RETURN count(*) AS total
 
 // name: all
-MATCH (n:<label>) RETURN <columns>
+MATCH (n:<label>)
 
 // name: by_id
-MATCH (n:<label> {id: key}) RETURN <columns>
+MATCH (n:<label> {id: key})
 
 // name: update
 MATCH (n:<label> {id: id}) SET <assignments>

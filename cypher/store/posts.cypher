@@ -1,16 +1,15 @@
 // name: between
-MATCH (n:Post) WHERE n.time >= $since AND n.time < $until RETURN <columns>
+MATCH (n:Post) WHERE n.time >= $since AND n.time < $until
 
 // name: of_users
 MATCH (u:User {id: key})
 MATCH (u)-[:POSTED]->(n:Post) WHERE n.time >= $since AND n.time < $until
-RETURN <columns>
 
 // name: answers_to
-MATCH (n:Post) WHERE n.reply_to = key RETURN n.id AS id
+MATCH (n:Post) WHERE n.reply_to = key
 
 // name: unscored
-MATCH (p:Post) WHERE p.model IS NULL OR p.model <> $model RETURN p.id AS id
+MATCH (n:Post) WHERE n.model IS NULL OR n.model <> $model
 
 // name: summary
 MATCH (p:Post)

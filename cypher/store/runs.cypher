@@ -10,16 +10,9 @@ MATCH (r:Run) WHERE r.status = $status RETURN r.id AS id
 // name: posts_within
 MATCH (u:User {id: author})
 MATCH (u)-[:POSTED]->(n:Post) WHERE n.time >= since AND n.time < until
-RETURN <columns>
 
 // name: changes_within
 MATCH (c:Change) WHERE c.time >= $since AND c.time < $until RETURN c.user AS user, c.time AS time
-
-// name: state_columns (neo4j)
-// A page of States as one record, a list per column, which the driver reads much faster than a record each.
-MATCH (n:State) WHERE n.start >= $since AND n.start < $until
-WITH n ORDER BY n.start SKIP $skip LIMIT $size
-RETURN <columns>
 
 // The rest serve a run that is spread over workers.
 
@@ -37,4 +30,4 @@ MERGE (s:Scratch {id: $id}) SET s.data = $data
 MATCH (s:Scratch) WHERE s.id STARTS WITH $prefix RETURN s.id AS id, s.data AS data
 
 // name: all_scratch (neo4j)
-MATCH (s:Scratch) RETURN s.id AS key
+MATCH (s:Scratch) WHERE s.id STARTS WITH $prefix RETURN s.id AS key

@@ -1,13 +1,12 @@
 // name: between
-MATCH (n:State) WHERE n.start >= $since AND n.start < $until RETURN <columns>
+MATCH (n:State) WHERE n.start >= $since AND n.start < $until
 
 // name: of_users
 MATCH (u:User {id: key})
 MATCH (u)-[:HAS_STATE]->(n:State) WHERE n.start >= $since AND n.start < $until
-RETURN <columns>
 
 // name: stale
-MATCH (s:State) WHERE s.run <> $run RETURN s.id AS id
+MATCH (n:State) WHERE n.run <> $run
 
 // name: unlink (ladybug)
 MATCH (s:State {id: source})

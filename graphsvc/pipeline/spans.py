@@ -16,7 +16,6 @@ from graphsvc.pipeline import changes, states
 from graphsvc.pipeline.intervals import Clock
 from graphsvc.store import Reader, Writer
 from graphsvc.store.reader import EARLIEST, LATEST
-from graphsvc.store.schema import NODES
 from graphsvc.vocabulary import EMOTIONS, TEXT_EVIDENCE
 
 # A State whose inputs stand is written again once one of its marginals is off by more than this.
@@ -100,6 +99,4 @@ class Span:
                 until=self.clock.start(pl.col("high")) + self._slack,
             )
         )
-        columns = {column: NODES["Post"][column] for column in states.POST_COLUMNS}
-        listed = ", ".join(f"n.{column} AS {column}" for column in columns)
-        return reader.fetch("runs.posts_within", columns, ranges, {"columns": listed}).unique("id")
+        return reader.find("runs.posts_within", "Post", states.POST_COLUMNS, ranges).unique("id")

@@ -46,7 +46,7 @@ def open_database(file: Path | None, read_only: bool = False, memory: int | None
 
 
 class EmbeddedSession(Session):
-    dialect = "ladybug"
+    dialect, scans_links = "ladybug", True
 
     def __init__(self, database: ladybug.Database) -> None:
         self.database = database
@@ -108,7 +108,18 @@ class EmbeddedSession(Session):
             frame: pl.DataFrame = result.get_as_pl()
         return frame.select(pl.col(name).cast(dtype) for name, dtype in columns.items())
 
-    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> None:
+    def fetch_nodes(
+        self, match: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
+    ) -> pl.DataFrame:
+        listed = ", ".join(f"n.{column} AS {column}" for column in columns)
+        return self.fetch(f"{match} RETURN {listed}", columns, rows, params)
+
+    def fetch_links(self, match: str, columns: Columns, rows: pl.DataFrame | None) -> pl.DataFrame:
+        special = {"source": "a.id", "target": "b.id", "type": "label(e)"}
+        listed = ", ".join(f"{special.get(column, f'e.{column}')} AS {column}" for column in columns)
+        return self.fetch(f"{match} RETURN {listed}", columns, rows, {})
+
+    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any], apart: bool = False) -> None:
         self.changed = True
         self._execute(text, rows, params, "LOAD FROM $rows ").close()
 
@@ -176,8 +187,15 @@ def _resident() -> int:
 
 def _answer(result: ladybug.QueryResult, max_rows: int | None) -> Answer:
     names, total = result.get_column_names(), result.get_num_tuples()
-    if max_rows is None and total > 1000 and set(result.get_column_data_types()) <= set(TYPES.values()):
+    types = result.get_column_data_types()
+    if len(set(names)) < len(names):
+        raise ValueError("two columns have the same name")
+    if max_rows is None and total > 1000 and set(types) <= set(TYPES.values()):
         return Answer(result.get_as_pl().with_columns(pl.col(pl.Datetime).cast(TIME)), False)
+    if dated := [place for place, name in enumerate(types) if "TIMESTAMP" in name or "DATE" in name]:
+        # A year that Python cannot hold crashes `get_n`. Arrow raises an OverflowError.
+        result.get_as_arrow().select(dated).slice(0, None if max_rows is None else max_rows + 1).to_pylist()
+        result.reset_iterator()
     rows = result.get_n(total if max_rows is None else max_rows + 1)
     return answer_from_rows(names, ([_value(cell) for cell in row] for row in rows), max_rows)
 

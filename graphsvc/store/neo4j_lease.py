@@ -8,15 +8,13 @@ Every write checks the lease inside its own transaction, so a former holder and 
 import secrets
 import threading
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, closing, suppress
+from contextlib import ExitStack, closing, suppress
 from typing import Any
 
 import neo4j
-import polars as pl
 
 from graphsvc.errors import StoreError
-from graphsvc.store.neo4j_session import Neo4jSession, batches
+from graphsvc.store.neo4j_session import Connect, Neo4jSession
 from graphsvc.store.statements import statement
 
 RENEW_SECONDS, LAPSE_SECONDS = 5.0, 60.0
@@ -30,7 +28,7 @@ def _ask(runner: Any, name: str, **params: Any) -> Any:
 
 
 class Lease:
-    def __init__(self, connect: Callable[[], AbstractContextManager[neo4j.Session]]) -> None:
+    def __init__(self, connect: Connect) -> None:
         self.token = secrets.token_hex(8)
         self._connect = connect
         self._presence = ExitStack()
@@ -85,16 +83,12 @@ class Lease:
 class FencedSession(Neo4jSession):
     """Commits only while the lease `token` stands."""
 
-    def __init__(self, session: neo4j.Session, token: str) -> None:
-        super().__init__(session)
+    def __init__(self, connect: Connect, token: str) -> None:
+        super().__init__(connect)
         self.token = token
 
-    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> None:
-        for batch in batches(text, rows, params):
-            self._session.execute_write(self._write, *batch)
-
     def _write(self, transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> None:
-        transaction.run(query, values).consume()
+        super()._write(transaction, query, values)
         # Last, as it locks the lease until the commit, and other workers need it too.
         if not _ask(transaction, "hold", token=self.token):
             raise StoreError("This job lost its lease on the graph, so it stopped writing.")

@@ -1,10 +1,11 @@
 """Runs statements on a Neo4j server."""
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, TypeVar
 
 import neo4j
 import polars as pl
@@ -12,11 +13,15 @@ from neo4j import exceptions, graph, time
 
 from graphsvc.errors import QueryError, StoreError
 from graphsvc.store.lookup import Lookup, Rows
-from graphsvc.store.schema import LINKS, OWNED_BY, TIME, Columns
+from graphsvc.store.schema import COUNT, LINKS, OWNED_BY, TIME, Columns
 from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
 
+Connect = Callable[[], AbstractContextManager[neo4j.Session]]
+T = TypeVar("T")
+
 BATCH_ROWS = 10_000
+LANES = 2  # transactions at once
 REFUSED_OPERATORS = ("LoadCSV", "ProcedureCall", "Show", "Terminate")
 
 
@@ -38,41 +43,89 @@ def explained(location: str) -> Iterator[None]:
 class Neo4jSession(Session):
     """Times travel as epoch milliseconds and rows as columns, which the driver packs much faster."""
 
-    dialect = "neo4j"
+    dialect, scans_links = "neo4j", False
 
-    def __init__(self, session: neo4j.Session) -> None:
-        self._session = session
+    def __init__(self, connect: Connect) -> None:
+        self._connect = connect
 
     def fetch(
         self, text: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
     ) -> pl.DataFrame:
-        listed = ", ".join(
-            f"{name}.epochMillis" if dtype == TIME else name for name, dtype in columns.items()
-        )
-        wire = {name: pl.Int64() if dtype == TIME else dtype for name, dtype in columns.items()}
+        return self._read(text, "records.rows", {name: name for name in columns}, columns, rows, params)
 
-        def read(transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> pl.DataFrame:
-            records = iter(transaction.run(f"CALL () {{ {query} }} RETURN {listed}", values))
-            pages = iter(lambda: [tuple(record) for record in islice(records, BATCH_ROWS)], [])
+    def fetch_nodes(
+        self, match: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
+    ) -> pl.DataFrame:
+        return self._read(
+            match, "records.nodes", {name: f"n.{name}" for name in columns}, columns, rows, params
+        )
+
+    def fetch_links(self, match: str, columns: Columns, rows: pl.DataFrame | None) -> pl.DataFrame:
+        special = {"source": "startNode(e).id", "target": "endNode(e).id", "type": "type(e)"}
+        values = {name: special.get(name, f"e.{name}") for name in columns}
+        return self._read(match, "records.links", values, columns, rows, {})
+
+    def _read(
+        self,
+        text: str,
+        wrapper: str,
+        values: dict[str, str],
+        columns: Columns,
+        rows: pl.DataFrame | None,
+        params: dict[str, Any],
+    ) -> pl.DataFrame:
+        """The statement `wrapper` makes each record a list of rows, from the expressions in `values`."""
+        listed = ", ".join(values[name] + ".epochMillis" * (dtype == TIME) for name, dtype in columns.items())
+        wire = {name: COUNT if dtype == TIME else dtype for name, dtype in columns.items()}
+
+        def read(transaction: neo4j.ManagedTransaction, batch: pl.DataFrame | None) -> pl.DataFrame:
+            inner, bound = for_each_row(text, batch, params)
+            records = transaction.run(statement(wrapper, self.dialect, inner=inner, columns=listed), bound)
+            found = chain.from_iterable(record[0] for record in records)
+            pages = iter(lambda: list(islice(found, BATCH_ROWS)), [])
             return pl.concat(
                 [pl.DataFrame(schema=wire), *(pl.DataFrame(p, wire, orient="row") for p in pages)]
             )
 
-        frame = pl.concat(self._session.execute_read(read, *batch) for batch in batches(text, rows, params))
+        frame = pl.concat(
+            self._in_batches(lambda session, batch: session.execute_read(read, batch), rows, LANES)
+        )
         times = [name for name, dtype in columns.items() if dtype == TIME]
         return frame.with_columns((pl.col(times) * 1000).cast(TIME))
 
-    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> None:
-        def write(transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> None:
-            transaction.run(query, values).consume()
+    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any], apart: bool = False) -> None:
+        def write(session: neo4j.Session, batch: pl.DataFrame | None) -> None:
+            session.execute_write(self._write, *for_each_row(text, batch, params))
 
-        for batch in batches(text, rows, params):
-            self._session.execute_write(write, *batch)
+        self._in_batches(write, rows, LANES if apart else 1)
+
+    def _write(self, transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> None:
+        transaction.run(query, values).consume()
+
+    def _in_batches(
+        self, work: Callable[[neo4j.Session, pl.DataFrame | None], T], rows: pl.DataFrame | None, lanes: int
+    ) -> list[T]:
+        """Each lane goes through its own stretch of the rows, so the server works while the driver does."""
+        batches = [None] if rows is None else list(rows.iter_slices(BATCH_ROWS))
+
+        def do(place: int) -> T:
+            with self._connect() as session:
+                return work(session, batches[place])
+
+        if min(lanes, len(batches)) < 2:
+            return [do(place) for place in range(len(batches))]
+        stretch = -(-len(batches) // lanes)
+        order = sorted(range(len(batches)), key=lambda place: place % stretch)
+        with ThreadPoolExecutor(lanes) as pool:
+            done = dict(zip(order, pool.map(do, order), strict=True))
+        return [done[place] for place in range(len(batches))]
 
     def insert_nodes(self, label: str, rows: pl.DataFrame) -> None:
-        name = "nodes.insert_owned" if label in OWNED_BY else "nodes.insert"
+        name = "nodes.insert"
+        if label in OWNED_BY:
+            name, rows = "nodes.insert_owned", rows.sort("user", maintain_order=True)
         names = {"label": label, "link": OWNED_BY.get(label, ""), "properties": properties(rows.columns)}
-        self.run(statement(name, self.dialect, **names), rows, {})
+        self.run(statement(name, self.dialect, **names), rows, {}, apart=True)
 
     def insert_links(self, relationship: str, rows: pl.DataFrame) -> None:
         source, target, _ = LINKS[relationship]
@@ -86,27 +139,27 @@ class Neo4jSession(Session):
     def answer(
         self, text: str, params: dict[str, Any], max_rows: int | None, timeout: float | None
     ) -> Answer:
-        transaction = self._session.begin_transaction(timeout=timeout)
-        try:
-            plan = transaction.run(f"EXPLAIN {text}", params).consume()
-            if plan.query_type != "r" or _reaches_outside(plan.plan or {}):
-                raise QueryError("Queries only read the graph: no writes, files or procedures.")
-            result = transaction.run(text, params)
-            records = islice(result, None if max_rows is None else max_rows + 1)
-            rows = ([_value(cell) for cell in record.values()] for record in records)
-            return answer_from_rows(list(result.keys()), rows, max_rows)
-        except exceptions.Neo4jError as error:
-            if "TransactionTimedOut" in (error.code or ""):
-                raise QueryError(f"The query took longer than {timeout} s.") from error
-            raise QueryError(f"The query failed: {(error.message or '').replace('EXPLAIN ', '')}") from error
-        except (OverflowError, ValueError, TypeError) as error:
-            raise QueryError(f"The query failed: {error}") from error
-        finally:
-            transaction.close()
+        with self._connect() as session, closing(session.begin_transaction(timeout=timeout)) as transaction:
+            try:
+                plan = transaction.run(f"EXPLAIN {text}", params).consume()
+                if plan.query_type != "r" or _reaches_outside(plan.plan or {}):
+                    raise QueryError("Queries only read the graph: no writes, files or procedures.")
+                result = transaction.run(text, params)
+                records = islice(result, None if max_rows is None else max_rows + 1)
+                rows = ([_value(cell) for cell in record.values()] for record in records)
+                return answer_from_rows(list(result.keys()), rows, max_rows)
+            except exceptions.Neo4jError as error:
+                if "TransactionTimedOut" in (error.code or ""):
+                    raise QueryError(f"The query took longer than {timeout} s.") from error
+                raise QueryError(
+                    f"The query failed: {(error.message or '').replace('EXPLAIN ', '')}"
+                ) from error
+            except (OverflowError, ValueError, TypeError) as error:
+                raise QueryError(f"The query failed: {error}") from error
 
 
 class Neo4jLookup(Lookup):
-    def __init__(self, connect: Callable[[], AbstractContextManager[neo4j.Session]], cypher: str) -> None:
+    def __init__(self, connect: Connect, cypher: str) -> None:
         self._connect, self._cypher = connect, cypher
 
     def release(self) -> None:
@@ -124,16 +177,14 @@ def properties(columns: list[str]) -> str:
     return ", ".join(f"{column}: {column}" for column in columns)
 
 
-def batches(
-    text: str, rows: pl.DataFrame | None, params: dict[str, Any]
-) -> Iterator[tuple[str, dict[str, Any]]]:
+def for_each_row(text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """The statement with the rows' columns as its variables, and its parameters."""
     if rows is None:
-        yield text, params
-        return
+        return text, params
     cells = [f"{_cell(name, dtype)} AS {name}" for name, dtype in rows.schema.items()]
     query = f"UNWIND range(0, size($rows_{rows.columns[0]}) - 1) AS row WITH {', '.join(cells)} {text}"
-    for batch in rows.with_columns(pl.col(pl.Datetime).dt.epoch("ms")).iter_slices(BATCH_ROWS):
-        yield query, {**params, **{f"rows_{column.name}": column.to_list() for column in batch}}
+    columns = rows.with_columns(pl.col(pl.Datetime).dt.epoch("ms"))
+    return query, {**params, **{f"rows_{column.name}": column.to_list() for column in columns}}
 
 
 def _cell(name: str, dtype: pl.DataType) -> str:

@@ -4,10 +4,8 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
 import neo4j
@@ -18,15 +16,14 @@ from graphsvc.errors import StoreError
 from graphsvc.store.base import WAIT_SECONDS, Store
 from graphsvc.store.neo4j_lease import FencedSession, Lease
 from graphsvc.store.neo4j_session import BATCH_ROWS, Neo4jLookup, Neo4jSession, explained, properties
-from graphsvc.store.reader import EARLIEST, LATEST, Ids, Reader, keys
-from graphsvc.store.schema import COUNT, FORMAT, NODES, NUMBER, TEXT, TIME, Columns, conform
+from graphsvc.store.reader import Ids, Reader, keys
+from graphsvc.store.schema import COUNT, FORMAT, NODES, TEXT, conform
 from graphsvc.store.writer import INTERVAL, Writer
 
 SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 INDEXES = (("Post", "time"), ("Post", "reply_to"), ("State", "start"), ("StagedState", "user"))
 # Old and new States that one transaction swaps. A graph with fewer changes its interval atomically.
 SWAP_STATES = 100_000
-PAGE_STATES = 100_000
 SCRATCH_BYTES = 8 << 20
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -43,6 +40,8 @@ class Neo4jStore(Store):
         self.location = url
         self.folder = Path("graphsvc-files").absolute()
         self._name = os.environ.get("NEO4J_DATABASE", "neo4j")
+        self._to_read = partial(self._session, neo4j.READ_ACCESS)
+        self._to_write = partial(self._session, neo4j.WRITE_ACCESS)
         login = os.environ.get("NEO4J_USERNAME", "neo4j"), os.environ.get("NEO4J_PASSWORD", "")
         try:
             if urlsplit(url).scheme not in SCHEMES:
@@ -91,34 +90,32 @@ class Neo4jStore(Store):
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
-        with self._session(neo4j.READ_ACCESS) as session:
-            if not self.patient:
+        if not self.patient:
+            with explained(self.location):
                 self._driver.verify_connectivity()
-            yield Reader(Neo4jSession(session))
+        yield Reader(Neo4jSession(self._to_read))
 
     @contextmanager
     def writing(self, wait: float = WAIT_SECONDS) -> Iterator["Neo4jWriter"]:
-        connect = partial(self._session, neo4j.WRITE_ACCESS)
-        with connect() as session, closing(Lease(connect)) as lease:
+        with closing(Lease(self._to_write)) as lease:
             if not self._is_set_up():
-                Neo4jWriter(Neo4jSession(session)).set_up()
+                Neo4jWriter(Neo4jSession(self._to_write)).set_up()
             if not lease.take(wait):
                 raise self._busy()
-            writer = Neo4jWriter(FencedSession(session, lease.token), lease.token)
+            writer = Neo4jWriter(FencedSession(self._to_write, lease.token), lease.token)
             writer.remove_scratch()  # of a run that died
             yield writer
 
     @contextmanager
     def joining(self, lease: str) -> Iterator["Neo4jWriter"]:
         """Write beside the writer that holds this lease, for as long as it does."""
-        with self._session(neo4j.WRITE_ACCESS) as session:
-            writer = Neo4jWriter(FencedSession(session, lease), lease)
-            # Fails early if the lease is gone. In a cluster, it also makes later reads see earlier writes.
-            writer.run("schema.ping")
-            yield writer
+        writer = Neo4jWriter(FencedSession(self._to_write, lease), lease)
+        # Fails early if the lease is gone. In a cluster, it also makes later reads see earlier writes.
+        writer.run("schema.ping")
+        yield writer
 
     def lookup(self, cypher: str) -> Neo4jLookup:
-        return Neo4jLookup(partial(self._session, neo4j.READ_ACCESS), cypher)
+        return Neo4jLookup(self._to_read, cypher)
 
     def identity(self) -> str:
         """Tells this database from others, by whichever URL it is reached."""
@@ -141,30 +138,6 @@ class Neo4jWriter(Writer):
             self.run("schema.index", identifiers={"label": label, "column": column})
         self.run("schema.await_indexes")
         self.run("schema.mark", version=str(FORMAT))
-
-    def states(
-        self, *columns: str, users: Ids | None = None, start: datetime = EARLIEST, end: datetime = LATEST
-    ) -> pl.DataFrame:
-        """A page at a time, which is three times as fast, and safe as no other job can shift the pages."""
-        if users is not None:
-            return super().states(*columns, users=users, start=start, end=end)
-        schema = {column: NODES["State"][column] for column in columns} or NODES["State"]
-        # Lists drop nulls, so a value that no State has stands in for them.
-        wire: Columns = {name: COUNT if dtype == TIME else dtype for name, dtype in schema.items()}
-        stand_ins: dict[pl.DataType, str | float] = {TEXT: "", NUMBER: -1e300}
-        blank: dict[str, Any] = {name: stand_ins.get(dtype, -(2**62)) for name, dtype in schema.items()}
-        listed = ", ".join(
-            f"collect(coalesce(n.{name}{'.epochMillis' * (dtype == TIME)}, $blank.{name})) AS {name}"
-            for name, dtype in schema.items()
-        )
-        lists: Columns = {name: pl.List(dtype) for name, dtype in wire.items()}
-        pages: list[pl.DataFrame] = []
-        while not pages or pages[-1].height == PAGE_STATES:
-            window = {"since": start, "until": end, "skip": len(pages) * PAGE_STATES, "size": PAGE_STATES}
-            page = self.fetch("runs.state_columns", lists, None, {"columns": listed}, blank=blank, **window)
-            pages.append(pl.DataFrame([column[0].alias(column.name) for column in page]))
-        found = pl.concat(pages).select(pl.col(name).replace(value, None) for name, value in blank.items())
-        return found.with_columns((pl.col("start") * 1000).cast(TIME)) if "start" in schema else found
 
     def replace_states(self, states: pl.DataFrame, interval: str) -> None:
         staged = self.begin_states(interval)
@@ -194,7 +167,7 @@ class Neo4jWriter(Writer):
         if staged:
             self._swap_states()
         else:
-            self.remove_nodes("State", self.fetch("states.stale", {"id": TEXT}, run=run)["id"])
+            self.remove_nodes("State", self.find("states.stale", "State", ["id"], run=run)["id"])
 
     def _swap_states(self) -> None:
         """Replace all States by the staged ones. Each user's are replaced in one transaction."""
@@ -220,8 +193,8 @@ class Neo4jWriter(Writer):
             raise StoreError("The run's working data is gone, as another job has taken over the graph.")
         return b"".join(chunks.sort("id")["data"])
 
-    def remove_scratch(self) -> None:
-        for few in self.fetch("runs.all_scratch", {"key": TEXT}).iter_slices(16):
+    def remove_scratch(self, prefix: str = "") -> None:
+        for few in self.fetch("runs.all_scratch", {"key": TEXT}, prefix=prefix).iter_slices(16):
             self.run("nodes.remove", few, {"label": "Scratch"})
 
     def checkpoint(self) -> None:

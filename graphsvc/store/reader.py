@@ -9,7 +9,7 @@ import polars as pl
 
 from graphsvc.errors import NotFoundError
 from graphsvc.store import guard
-from graphsvc.store.schema import COUNT, EDGES, ENDS, LINKS, NODES, TEXT, TIES, TIME, Columns
+from graphsvc.store.schema import COUNT, EDGES, ENDS, LINKS, NODES, NUMBER, TEXT, TIES, TIME, Columns
 from graphsvc.store.session import Answer, Session
 from graphsvc.store.statements import statement
 from graphsvc.vocabulary import RELATIONSHIPS
@@ -25,6 +25,10 @@ def keys(ids: Ids) -> pl.DataFrame:
     """The distinct ids, as the rows of a statement that calls each `key`."""
     series = ids if isinstance(ids, pl.Series) else pl.Series(list(ids), dtype=pl.String)
     return series.drop_nulls().unique(maintain_order=True).alias("key").to_frame()
+
+
+def _in_utc(params: dict[str, Any]) -> dict[str, Any]:
+    return {name: guard.in_utc(value) for name, value in params.items()}
 
 
 class Reader:
@@ -45,7 +49,7 @@ class Reader:
         if rows is not None and rows.is_empty():
             return pl.DataFrame(schema=columns)
         text = statement(name, self._session.dialect, **identifiers or {})
-        return self._session.fetch(text, columns, rows, {k: guard.in_utc(v) for k, v in params.items()})
+        return self._session.fetch(text, columns, rows, _in_utc(params))
 
     def query(
         self, text: str, params: dict[str, Any], max_rows: int | None = None, timeout: float | None = None
@@ -56,15 +60,18 @@ class Reader:
     def nodes(self, label: str, *columns: str, ids: Ids | None = None) -> pl.DataFrame:
         """All nodes of a label, or those of `ids` that exist. No `columns` means all of them."""
         if ids is None:
-            return self._nodes("nodes.all", label, columns)
-        return self._nodes("nodes.by_id", label, columns, keys(ids))
+            return self.find("nodes.all", label, columns)
+        return self.find("nodes.by_id", label, columns, keys(ids))
 
-    def _nodes(
+    def find(
         self, name: str, label: str, columns: Iterable[str], rows: pl.DataFrame | None = None, **params: Any
     ) -> pl.DataFrame:
+        """Like `fetch`, for a statement that matches nodes `n` and has no RETURN."""
         schema = {column: NODES[label][column] for column in columns} or NODES[label]
-        listed = ", ".join(f"n.{column} AS {column}" for column in schema)
-        return self.fetch(name, schema, rows, {"label": label, "columns": listed}, **params)
+        if rows is not None and rows.is_empty():
+            return pl.DataFrame(schema=schema)
+        match = statement(name, self._session.dialect, label=label)
+        return self._session.fetch_nodes(match, schema, rows, _in_utc(params))
 
     def pages(self, label: str, ids: pl.Series | None = None) -> Iterator[pl.DataFrame]:
         """Whole nodes, a bounded number at a time, in the order of `ids` or else by id. At least one page."""
@@ -94,21 +101,21 @@ class Reader:
         self, label: str, file: str, columns: Iterable[str], users: Ids | None, start: datetime, end: datetime
     ) -> pl.DataFrame:
         if users is not None:
-            return self._nodes(f"{file}.of_users", label, columns, keys(users), since=start, until=end)
+            return self.find(f"{file}.of_users", label, columns, keys(users), since=start, until=end)
         if (start, end) == (EARLIEST, LATEST):
             return self.nodes(label, *columns)
-        return self._nodes(f"{file}.between", label, columns, since=start, until=end)
+        return self.find(f"{file}.between", label, columns, since=start, until=end)
 
     def answers_to(self, posts: Ids, *columns: str) -> pl.DataFrame:
         """Replies to, and reposts of, these posts."""
         # Ids first, as the search holds its columns in memory for every stored post.
         return self.nodes(
-            "Post", *columns, ids=self.fetch("posts.answers_to", {"id": TEXT}, keys(posts))["id"]
+            "Post", *columns, ids=self.find("posts.answers_to", "Post", ["id"], keys(posts))["id"]
         )
 
     def unscored_posts(self, model: str) -> pl.Series:
         """Ids of the posts that this model has not seen."""
-        return self.fetch("posts.unscored", {"id": TEXT}, model=model)["id"]
+        return self.find("posts.unscored", "Post", ["id"], model=model)["id"]
 
     def post_summary(self) -> pl.DataFrame:
         """How many posts, and their first and last time, by `kind`, `model` and `unscored`."""
@@ -117,7 +124,7 @@ class Reader:
 
     def edges(self, *, sources: Ids | None = None, targets: Ids | None = None) -> pl.DataFrame:
         """Follows and interactions: all, those from `sources`, or those to `targets`."""
-        return self._between_users("edges.each", EDGES, sources, targets)
+        return self._between_users(EDGES, sources, targets)
 
     def edge_makers(self, posts: Ids) -> pl.Series:
         """The users with an edge that one of these posts made."""
@@ -125,25 +132,41 @@ class Reader:
 
     def ties(self, *, sources: Ids | None = None, targets: Ids | None = None) -> pl.DataFrame:
         """Edges summed by source, target and type, without self-loops. `since` is null if any is undated."""
-        return self._between_users("edges.ties", TIES, sources, targets)
+        edges = self._between_users({**ENDS, "type": TEXT, "weight": NUMBER, "time": TIME}, sources, targets)
+        sums = (
+            edges.filter(pl.col("source") != pl.col("target"))
+            .group_by("source", "target", "type")
+            .agg(pl.sum("weight"), pl.min("time"), undated=pl.col("time").null_count())
+        )
+        return sums.with_columns(since=pl.when(pl.col("undated") == 0).then("time")).select(list(TIES))
 
-    def _between_users(
-        self, name: str, columns: Columns, sources: Ids | None, targets: Ids | None
-    ) -> pl.DataFrame:
-        end, ids = ("to", targets) if targets is not None else ("from", sources)
-        match = statement("edges.all" if ids is None else f"edges.{end}", self._session.dialect)
-        names = {"match": match, "type": statement("edges.type_function", self._session.dialect)}
-        found = self.fetch(name, columns, None if ids is None else keys(ids), names)
+    def _between_users(self, columns: Columns, sources: Ids | None, targets: Ids | None) -> pl.DataFrame:
+        if targets is None:
+            found = self._links("edges", columns, sources, source="User")
+        else:
+            found = self._links_of("edges.to", columns, targets)
         return found.with_columns(pl.col("type").replace({v: k for k, v in RELATIONSHIPS.items()}))
 
     def links(self, relationship: str, sources: Ids | None = None) -> pl.DataFrame:
         """Relationships of one type: `source`, `target` and their properties."""
         source, target, properties = LINKS[relationship]
-        listed = "".join(f", e.{column} AS {column}" for column in properties)
-        names = {"label": relationship, "source": source, "target": target, "columns": listed}
-        if sources is None:
-            return self.fetch("links.all", {**ENDS, **properties}, None, names)
-        return self.fetch("links.from", {**ENDS, **properties}, keys(sources), names)
+        ids = [] if sources is None and not self.count(relationship) else sources
+        return self._links(
+            "links", {**ENDS, **properties}, ids, label=relationship, source=source, target=target
+        )
+
+    def _links(self, file: str, columns: Columns, sources: Ids | None, **names: str) -> pl.DataFrame:
+        if sources is None and self._session.scans_links:
+            return self._session.fetch_links(
+                statement(f"{file}.all", self._session.dialect, **names), columns, None
+            )
+        ids = self.nodes(names["source"], "id")["id"] if sources is None else sources
+        return self._links_of(f"{file}.from", columns, ids, **names)
+
+    def _links_of(self, name: str, columns: Columns, ids: Ids, **names: str) -> pl.DataFrame:
+        if (rows := keys(ids)).is_empty():
+            return pl.DataFrame(schema=columns)
+        return self._session.fetch_links(statement(name, self._session.dialect, **names), columns, rows)
 
     def find_user(self, name: str) -> str:
         """The id of the user with this id or, failing that, this handle."""

@@ -22,6 +22,7 @@ class Session(ABC):
     """With `rows`, a statement runs once per row, and each column is a variable of that name."""
 
     dialect: str
+    scans_links: bool  # whether one statement may find all the relationships of a large graph
 
     @abstractmethod
     def fetch(
@@ -30,8 +31,21 @@ class Session(ABC):
         """Run a reading statement whose result has exactly `columns`."""
 
     @abstractmethod
-    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any]) -> None:
-        """Run a writing statement. It is atomic for each row, not for the whole frame."""
+    def fetch_nodes(
+        self, match: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
+    ) -> pl.DataFrame:
+        """These properties of each node `n` that the clauses in `match` find."""
+
+    @abstractmethod
+    def fetch_links(self, match: str, columns: Columns, rows: pl.DataFrame | None) -> pl.DataFrame:
+        """The `source`, `target`, `type` or properties of each (a)-[e]->(b) that `match` finds."""
+
+    @abstractmethod
+    def run(self, text: str, rows: pl.DataFrame | None, params: dict[str, Any], apart: bool = False) -> None:
+        """Run a writing statement. It is atomic for each row, not for the whole frame.
+
+        `apart` promises that rows far from each other touch different nodes, so they may run side by side.
+        """
 
     @abstractmethod
     def insert_nodes(self, label: str, rows: pl.DataFrame) -> None:

@@ -30,11 +30,13 @@ class Writer(Reader, ABC):
         name: str,
         rows: pl.DataFrame | None = None,
         identifiers: dict[str, str] | None = None,
+        apart: bool = False,
         **params: Any,
     ) -> None:
         """Run the writing statement `name` from cypher/store/, once per row of `rows` if given."""
         if rows is None or rows.height:
-            self._session.run(statement(name, self._session.dialect, **identifiers or {}), rows, params)
+            text = statement(name, self._session.dialect, **identifiers or {})
+            self._session.run(text, rows, params, apart)
 
     def add_nodes(self, label: str, rows: pl.DataFrame) -> None:
         """The ids must be new, and the users of posts and states must exist."""
@@ -46,12 +48,12 @@ class Writer(Reader, ABC):
         rows = conform(rows, NODES[label])
         listed = ", ".join(f"n.{column} = {column}" for column in rows.columns if column != "id")
         if listed:
-            self.run("nodes.update", rows, {"label": label, "assignments": listed})
+            self.run("nodes.update", rows, {"label": label, "assignments": listed}, apart=True)
 
     def put_nodes(self, label: str, rows: pl.DataFrame) -> None:
         """Update the nodes that exist, and add the rest."""
         rows = rows.unique("id", keep="last", maintain_order=True)
-        known = self.nodes(label, "id", ids=rows["id"])
+        known = self.nodes(label, "id", ids=rows["id"] if self.count(label) else [])
         self.update_nodes(label, rows.join(known, on="id", how="semi"))
         self.add_nodes(label, rows.join(known, on="id", how="anti", maintain_order="left"))
 

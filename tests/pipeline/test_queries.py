@@ -7,7 +7,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import graphsvc
-from graphsvc.errors import InputError, NotFoundError
+from graphsvc.errors import InputError, NotFoundError, QueryError
 from graphsvc.pipeline.queries import named_queries
 from graphsvc.sample import generate
 from graphsvc.vocabulary import EMOTIONS
@@ -114,3 +114,13 @@ def test_every_query_runs_on_an_empty_graph(graph):
         assert query.description
         if all(parameter.default is not None for parameter in query.parameters):
             assert graph.query(name=name).is_empty(), name
+
+
+@pytest.mark.parametrize("db", ["embedded"], indirect=True)
+@pytest.mark.parametrize(
+    "cypher",
+    ["RETURN timestamp('200000-01-01')", "RETURN [{day: date('200000-01-01')}]", "RETURN 1 AS a, 2 AS a"],
+)
+def test_a_result_that_python_cannot_hold_is_an_error(graph, cypher):
+    with pytest.raises(QueryError):
+        graph.query(cypher)

@@ -8,7 +8,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from graphsvc.errors import BusyError, NotFoundError, QueryError
-from graphsvc.store import open_store
+from graphsvc.store import neo4j_session, open_store
 from graphsvc.store.schema import EDGES, NODES
 
 DAY = datetime(2024, 3, 1, tzinfo=UTC)
@@ -213,3 +213,20 @@ def test_a_slow_query_is_stopped(store):
     slow = "UNWIND range(1, 90000) AS a UNWIND range(1, 90000) AS b RETURN max(a * b % 7)"
     with store.reading() as reader, pytest.raises(QueryError, match="longer than"):
         reader.query(slow, {}, timeout=0.3)
+
+
+def test_reads_and_writes_that_take_several_batches(store, monkeypatch):
+    monkeypatch.setattr(neo4j_session, "BATCH_ROWS", 170)
+    users = pl.DataFrame({"id": [f"u{number:04}" for number in range(1201)]})
+    posts = users.select(id="p" + pl.col("id"), user=pl.col("id").reverse(), anger=pl.int_range(1201) / 2000)
+    chain = users.select(source="id", target=pl.col("id").shift(-1)).drop_nulls()
+    with store.writing() as writer:
+        writer.add_nodes("User", users)
+        writer.add_nodes("Post", posts.drop("anger"))
+        writer.update_nodes("Post", posts.select("id", "anger"))
+        writer.add_links("FOLLOWS", chain.with_columns(time=None, weight=1.0, post_id=None, derived=False))
+    with store.reading() as reader:
+        assert reader.nodes("Post", *posts.columns).sort("id").equals(posts)
+        assert reader.count("POSTED") == 1201
+        assert reader.nodes("Post", *posts.columns, ids=posts["id"]).sort("id").equals(posts)
+        assert reader.ties().select(chain.columns).sort("source").equals(chain)

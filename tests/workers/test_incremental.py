@@ -4,14 +4,12 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
 
 from graphsvc.pipeline import ingest_posts
 from graphsvc.pipeline.infer import infer, refresh
 from graphsvc.pipeline.job_record import Cancelled
 from graphsvc.pipeline.runs import last_run
 from graphsvc.pipeline.spans import TOLERANCE
-from graphsvc.store import neo4j_store
 from tests.workers.networks import differences, network, snapshot
 
 
@@ -86,15 +84,3 @@ def test_an_interval_that_resumes_when_the_clocks_go_back(graph):
     graph.ingest(posts)
     assert refresh(graph.store).counts["incremental"]
     assert_as_a_full_run(graph.store)
-
-
-def test_a_writer_reads_the_same_states_as_a_reader(graph, monkeypatch):
-    monkeypatch.setattr(neo4j_store, "PAGE_STATES", 7)
-    posts = network(20, 4, labelled=0.5)[0]
-    graph.ingest(posts.with_columns(lang=pl.when(pl.col("user") < "user0005").then(pl.lit("ja"))))
-    graph.infer(text_model="fast")
-    expected = snapshot(graph.store)[0]
-    assert expected["anger_text"].has_nulls()
-    with graph.store.writing() as writer:
-        assert_frame_equal(writer.states().drop("run").sort("id"), expected)
-        assert writer.states("user", "start", end=expected["start"].min()).is_empty()
