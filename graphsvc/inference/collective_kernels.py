@@ -7,13 +7,11 @@ classes padded to a multiple of eight, so that reading a neighbour is one vector
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 from numpy.typing import NDArray
 
-LANES = 8
+from graphsvc.inference.lanes import WIDTH, broadcast, load, store
+
 RUN = 512  # links summed at a time: one float32 sum over a hub would drop its later neighbours
 
 Floats = NDArray[Any]  # float32
@@ -22,54 +20,26 @@ Indexes = NDArray[Any]
 
 def message_table(nodes: int, classes: int) -> Floats:
     """Zeros, aligned so that no vector load straddles two cache lines."""
-    width = -(-classes // LANES) * LANES
-    memory = np.zeros(nodes * width + LANES, np.float32)
-    skip = -memory.ctypes.data // memory.itemsize % LANES
+    width = -(-classes // WIDTH) * WIDTH
+    memory = np.zeros(nodes * width + WIDTH, np.float32)
+    skip = -memory.ctypes.data // memory.itemsize % WIDTH
     return memory[skip : skip + nodes * width].reshape(nodes, width)
-
-
-@intrinsic
-def _weighted_sum(
-    typing: Any, out: Any, messages: Any, lane: Any, nodes: Any, weights: Any, start: Any, stop: Any
-) -> Any:
-    """out[:] = weights[start:stop] @ messages[nodes[start:stop], lane : lane + LANES].
-
-    numba does not vectorise this by itself.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        out, messages, nodes, weights = (
-            context.make_array(signature.args[i])(context, builder, args[i]) for i in (0, 1, 3, 4)
-        )
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        width = builder.extract_value(messages.shape, 1)
-        first = builder.gep(messages.data, [args[2]])
-        total = cgutils.alloca_once_value(builder, vector([0.0] * LANES))
-        with cgutils.for_range(builder, args[6], start=args[5]) as loop:
-            node = builder.load(builder.gep(nodes.data, [loop.index]))
-            row = builder.gep(first, [builder.mul(builder.sext(node, width.type), width)])
-            message = builder.load(builder.bitcast(row, vector.as_pointer()), align=4)
-            weight = builder.load(builder.gep(weights.data, [loop.index]))
-            spread = vector(ir.Undefined)
-            for index in range(LANES):
-                spread = builder.insert_element(spread, weight, ir.IntType(32)(index))
-            builder.store(builder.fadd(builder.load(total), builder.fmul(message, spread)), total)
-        builder.store(builder.load(total), builder.bitcast(out.data, vector.as_pointer()), align=4)
-
-    return types.void(out, messages, lane, nodes, weights, types.intp, types.intp), generate
 
 
 @njit(cache=True, nogil=True)
 def gather(indptr: Indexes, indices: Indexes, weights: Floats, messages: Floats, totals: Floats) -> None:
     """totals[:, i] = the weighted sum of the messages of row i's neighbours. totals starts at zero."""
-    part = np.empty(LANES, np.float32)
-    for lane in range(0, len(totals), LANES):
-        block = totals[lane : lane + LANES]
+    part, groups = np.empty(WIDTH, np.float32), messages.shape[1] // WIDTH
+    for group in range(groups):
+        block = totals[group * WIDTH : (group + 1) * WIDTH]
         for i in range(len(indptr) - 1):
             start, end = indptr[i], indptr[i + 1]
             while start < end:
-                stop = min(start + RUN, end)
-                _weighted_sum(part, messages, lane, indices, weights, start, stop)  # type: ignore[call-arg]
+                stop, total = min(start + RUN, end), broadcast(0)
+                for link in range(np.uintp(start), np.uintp(stop)):
+                    row = indices[link] if groups == 1 else indices[link] * groups + group  # saves a product
+                    total = total + load(messages, row) * broadcast(weights[link])
+                store(part, 0, total)
                 for c in range(len(block)):
                     block[c, i] += part[c]
                 start = stop

@@ -44,6 +44,16 @@ def _store(typing: Any, array: Any, row: Any, value: Any) -> Any:
     return types.void(array, row, value), emit
 
 
+def _broadcast(typing: Any, value: Any) -> Any:
+    """One number in every lane."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        first = builder.insert_element(FLOATS(ir.Undefined), arguments[0], ir.IntType(32)(0))
+        return builder.shuffle_vector(first, first, INTEGERS(0))
+
+    return LANES(types.float32), emit
+
+
 def _unary(emit: Callable[[Any, Any], Any]) -> Any:
     return intrinsic(lambda typing, x: (LANES(x), lambda c, builder, s, values: emit(builder, *values)))
 
@@ -74,6 +84,7 @@ def _power(builder: Any, x: Any) -> Any:
 
 load: Any = intrinsic(_load)
 store: Any = intrinsic(_store)
+broadcast: Any = intrinsic(_broadcast)
 _operator(operator.add, "fadd")
 _operator(operator.mul, "fmul")
 _operator(operator.truediv, "fdiv")
