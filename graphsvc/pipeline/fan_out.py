@@ -116,6 +116,7 @@ class Leader:
         run = self.run
         for turn in range(1, MOST_TURNS + 1):
             solved = self._each_part(f"inferring states, round {turn}", "exchange", turn)
+            self.scratch.remove(f"marginals/{turn - 1}/")
             settled = max(s["moved"] for s in solved) < (
                 ROUGHLY_SETTLED if run.counts["incremental"] else SETTLED
             )

@@ -1,6 +1,7 @@
 """Tables and arrays that the workers of a run leave for each other in Neo4j."""
 
 import io
+import zlib
 from collections.abc import Iterator
 from functools import reduce
 from typing import Any
@@ -10,7 +11,6 @@ import polars as pl
 
 from graphsvc.inference.shelf import Arrays
 from graphsvc.store.neo4j_store import Neo4jWriter
-from graphsvc.store.schema import TEXT
 
 
 class Scratch:
@@ -27,13 +27,13 @@ class Scratch:
 
     def put_arrays(self, name: str, arrays: Arrays) -> None:
         buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **dict(_paths(arrays)))
-        self._writer.put_scratch(name, buffer.getvalue())
+        np.savez(buffer, allow_pickle=False, **dict(_paths(arrays)))
+        self._writer.put_scratch(name, zlib.compress(buffer.getbuffer(), level=1))
 
     def arrays(self, name: str) -> Arrays:
         """A single number or string comes back as one."""
         found: Arrays = {}
-        with np.load(io.BytesIO(self._writer.scratch(name))) as saved:
+        with np.load(io.BytesIO(zlib.decompress(self._writer.scratch(name)))) as saved:
             for path, array in saved.items():
                 *folders, key = path.split("/")
                 inner = reduce(lambda outer, folder: outer.setdefault(folder, {}), folders, found)
@@ -41,10 +41,7 @@ class Scratch:
         return found
 
     def remove(self, prefix: str) -> None:
-        keys = self._writer.fetch("runs.all_scratch", {"key": TEXT})
-        self._writer.run(
-            "nodes.remove", keys.filter(pl.col("key").str.starts_with(prefix)), {"label": "Scratch"}
-        )
+        self._writer.remove_scratch(prefix)
 
 
 def _paths(arrays: Arrays, folder: str = "") -> Iterator[tuple[str, Any]]:
