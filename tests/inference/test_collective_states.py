@@ -5,8 +5,12 @@ import pytest
 from scipy import sparse
 
 from graphsvc.errors import InputError
+from graphsvc.inference.collective_classifiers import BY_NAME
+from graphsvc.inference.collective_inference import infer
 from graphsvc.inference.collective_names import CLASSIFIERS, INFERENCES
 from graphsvc.inference.collective_states import infer_collective, state_graph
+from graphsvc.inference.collective_trial import Label, Trial
+from graphsvc.inference.sample import state_draws
 from tests.inference.planted import log_loss, make_network, planted, with_labels
 
 
@@ -47,6 +51,34 @@ def test_each_label_is_its_own_problem():
     np.testing.assert_array_equal(
         infer_collective(network, "no-bayes").marginals[:, :1], infer_collective(alone, "no-bayes").marginals
     )
+
+
+def swept(method, inference, sweeps):
+    """A trial on a graph with a few labels, its problem, and its beliefs after so many sweeps."""
+    network, _ = with_labels(*planted(users=60, ties=150, k=1, temporal=3), 0.2)
+    label = Label.of(network.text[:, 0], network.known[:, 0], state_draws(network), False, 0.3, 1)
+    problem = label.problem(state_graph(network))
+    model = BY_NAME[method](problem.examples(problem.labelled))
+    trial = Trial(label, problem.links, np.ones(len(network.user), bool), model, inference)
+    beliefs = trial.start()
+    for number in range(sweeps):
+        beliefs[:, trial.rows], unsettled = trial.sweep(beliefs, number)
+    return trial, problem, beliefs, unsettled
+
+
+@pytest.mark.parametrize("method", ["wvrn", "no-bayes"])
+def test_states_relax_as_the_nodes_of_any_graph_do(method):
+    trial, problem, beliefs, _ = swept(method, "relaxation", 5)
+    trial.pulls(beliefs)
+    expected = infer(problem, method, "relaxation", max_sweeps=6, tol=0).beliefs
+    np.testing.assert_allclose(trial.scorer(trial.messages), expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("method", ["wvrn", "no-bayes"])
+def test_iterative_sweeps_end_where_no_state_would_change(method):
+    trial, _, beliefs, unsettled = swept(method, "iterative", 40)
+    assert not unsettled and (beliefs != trial.start()).any()
+    np.testing.assert_array_equal(trial.scorer(trial.messages).argmax(0), beliefs[:, trial.rows].argmax(0))
 
 
 def test_links_are_ties_within_an_interval_and_steps_in_time():

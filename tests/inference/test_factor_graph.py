@@ -106,6 +106,13 @@ def test_each_factor_can_be_switched_off(factor):
         assert factor == "text" or not any(without.parameters[part].get(factor, []))
 
 
+def test_per_user_weights_reach_states_far_from_any_label():
+    network, truth = planted(k=1, ties=0, habit=2)
+    network = replace(network, known=np.where(network.interval[:, None] < 10, truth, -1).astype(np.int8))
+    shift = infer_states(network, per_user=True).marginals - infer_states(network).marginals
+    assert np.median(np.abs(shift[network.interval > 15])) > 1e-3
+
+
 def test_per_user_weights_learn_whose_text_misleads():
     network, truth = planted(users=40, intervals=150)
     ironic = (network.user % 4 == 0)[:, None]

@@ -9,9 +9,10 @@ import pytest
 
 from graphsvc.inference import infer_states, sample
 from graphsvc.inference.baselines import count_totals
-from graphsvc.inference.factor_graph import Part, fit, sample_part
+from graphsvc.inference.factor_graph import Part, fit, part_lessons, sample_part
 from graphsvc.inference.features import REACH
 from graphsvc.inference.model import Model
+from graphsvc.inference.per_user import Personal
 from tests.inference.planted import planted, with_labels
 
 
@@ -29,11 +30,12 @@ def ranges(network, cuts):
         yield rows, (network.interval[rows] >= low) & (network.interval[rows] < high)
 
 
+@pytest.mark.parametrize("per_user", [False, True])
 @pytest.mark.parametrize("share", [0, 0.3])
-def test_parts_reach_the_result_of_the_whole(share, monkeypatch):
+def test_parts_reach_the_result_of_the_whole(share, per_user, monkeypatch):
     monkeypatch.setattr(sample, "SAMPLE_LABELS", 3000)
     network = example(share)
-    whole = infer_states(network)
+    whole = infer_states(network, per_user=per_user)
     loaded = list(ranges(network, [0, 7, 8, 9, 20, 30, 40]))
 
     totals = reduce(add, (count_totals(network.select(rows[own])) for rows, own in loaded))
@@ -41,7 +43,12 @@ def test_parts_reach_the_result_of_the_whole(share, monkeypatch):
     assert 900 < sum(len(part.chosen) for part in samples) < 1100
     model = Model.from_parameters(fit(samples[::-1], totals).parameters())
 
-    parts = [(rows, Part.of(model, network.select(rows), own, totals)) for rows, own in loaded]
+    personal = None
+    if per_user:
+        lessons = [part_lessons(model, network.select(rows), own, totals) for rows, own in loaded]
+        personal = Personal.join([Personal.fit(lessons, number, 3) for number in range(3)])
+
+    parts = [(rows, Part.of(model, network.select(rows), own, totals, personal)) for rows, own in loaded]
     shared = np.full_like(network.text, np.nan)
     marginals, errors = shared.copy(), []
     for _ in range(12):

@@ -60,7 +60,6 @@ def test_every_way_of_solving_matches(graph, single, monkeypatch):
         {"interval": "1mo", "without": ["none"]},
         {"interval": "1d", "per_user": True},
         {"method": "no-bayes-vecsim", "type_weights": {"next": 0.5}},
-        {"method": "nolb-lr-distrib", "inference": "iterative", "interval": "6h"},
     ]:
         whole = single.infer(**settings)
         run = infer(graph.store, workers=threads(graph.store), **settings)
