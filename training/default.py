@@ -5,12 +5,12 @@ python -m training.default WORK [DATA]
 
 import json
 import unicodedata
+from collections.abc import Iterable
 from pathlib import Path
 
 import polars as pl
 import torch
-from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
+from tokenizers import Regex, Tokenizer, pre_tokenizers
 
 from graphsvc.text.loading import WEIGHTS_FOLDER
 from graphsvc.text.model import Card
@@ -25,37 +25,28 @@ EPOCHS = 2
 def student() -> tuple[network.Encoder, Tokenizer]:
     """MiniLM with a token for each emoji, which starts as the mean of the words of its name."""
     model = network.Encoder(NAME)
-    original = Tokenizer.from_file(hf_hub_download(NAME, "tokenizer.json"))
-    original.no_padding()
+    original = network.pretrained_tokenizer(NAME)
     spec = json.loads(original.to_str())
     vocabulary = spec["model"]["vocab"]
     signs = [chr(code) for code in (*range(0x2600, 0x27C0), *range(0x1F300, 0x1FB00))]
     emoji = [sign for sign in signs if unicodedata.name(sign, "") and sign not in vocabulary]
     emoji = pl.Series(emoji).filter(pl.Series(emoji).str.contains(EMOJI)).to_list()
-    names = original.encode_batch([unicodedata.name(sign) for sign in emoji], add_special_tokens=False)
-    vectors = torch.stack([model.words[name.ids].mean(0) for name in names])
+    names = encode(original, map(unicodedata.name, emoji))
+    vectors = torch.stack([model.words[ids[1:-1]].mean(0) for ids in names])
     # Faces share the word "face". What tells them apart is made to count for more.
     vectors = (
         torch.nn.functional.normalize(vectors - 0.7 * vectors.mean(0)) * model.words[2000:].norm(dim=1).mean()
     )
     model.words = torch.cat([model.words, vectors])
     vocabulary.update({sign: len(vocabulary) + i for i, sign in enumerate(emoji)})
-    apart = {
-        "type": "Split",
-        "pattern": {"Regex": "[\u2600-\u27bf\U0001f000-\U0001faff]"},
-        "behavior": "Isolated",
-        "invert": False,
-    }
-    spec["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [spec["pre_tokenizer"], apart]}
-    spec["truncation"] = None
-    return model, Tokenizer.from_str(json.dumps(spec))
+    tokenizer = Tokenizer.from_str(json.dumps(spec))
+    apart = pre_tokenizers.Split(Regex("[\u2600-\u27bf\U0001f000-\U0001faff]"), "isolated")
+    tokenizer.pre_tokenizer = pre_tokenizers.Sequence([tokenizer.pre_tokenizer, apart])
+    return model, tokenizer
 
 
-def encode(tokenizer: Tokenizer, texts: pl.Series) -> network.Ids:
-    return [
-        [*found.ids[:-1][: Network.window + 1], found.ids[-1]]
-        for found in tokenizer.encode_batch(texts.to_list())
-    ]
+def encode(tokenizer: Tokenizer, texts: Iterable[str]) -> network.Ids:
+    return network.encode(tokenizer, texts, Network.window)
 
 
 def blended(work: Path, data: Path) -> tuple[pl.DataFrame, list[str]]:

@@ -3,6 +3,7 @@
 python -m training.fast WORK [DATA]
 """
 
+import json
 import random
 from pathlib import Path
 
@@ -23,7 +24,7 @@ EPOCHS = 10
 def vocabulary(texts: pl.Series, tokenizer: Tokenizer) -> list[str]:
     """The words of the training texts, and every whole word that the encoder knows."""
     seen = words(texts).explode().drop_nulls().value_counts().filter(pl.col("count") >= 2)[:, 0]
-    pieces = pl.Series(sorted(tokenizer.get_vocab()))
+    pieces = pl.Series(sorted(json.loads(tokenizer.to_str())["model"]["vocab"]))
     whole = pieces.filter(words(pieces).list.first().eq_missing(pieces) & ~pieces.str.contains(r"\d"))
     return ["[unknown]", *sorted({*seen, *whole})]
 

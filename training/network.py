@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +10,7 @@ import polars as pl
 import torch
 from huggingface_hub import hf_hub_download
 from safetensors.torch import load_file
+from tokenizers import Tokenizer
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -77,6 +78,18 @@ class Encoder(nn.Module):
             for layer in self.layers:
                 x = layer(x, mask)
         return self.head((x * mask[..., None]).sum(1) / mask.sum(1, keepdim=True))
+
+
+def pretrained_tokenizer(name: str) -> Tokenizer:
+    tokenizer = Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    tokenizer.padding = tokenizer.truncation = None
+    return tokenizer
+
+
+def encode(tokenizer: Tokenizer, texts: Iterable[str], longest: int) -> Ids:
+    """At most `longest` tokens of each text, between the marks for its start and its end."""
+    found = (list(encoding.ids) for encoding in tokenizer.compile().encode_batch(list(texts)))
+    return [[*ids[:-1][: longest + 1], ids[-1]] for ids in found]
 
 
 def _padded(ids: Ids, rows: np.ndarray) -> tuple[Tensor, Tensor]:

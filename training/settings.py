@@ -26,15 +26,9 @@ NEUTRAL_BAND = 0.1
 
 
 def common_english(data: Path) -> list[str]:
-    texts = corpora.table(goemotions=corpora.goemotions(data), crowdflower_emotion=corpora.crowdflower(data))[
-        "text"
-    ]
-    found = (
-        language.plain_words(texts.filter(language.detect(texts) == "en"))
-        .list.unique()
-        .explode()
-        .drop_nulls()
-    )
+    posts = corpora.table(goemotions=corpora.goemotions(data), crowdflower_emotion=corpora.crowdflower(data))
+    english = posts["text"].filter(language.detect(posts["text"]) == "en")
+    found = language.plain_words(english).list.unique().explode().drop_nulls()
     found = found.filter(~found.is_in(["con", "de", "el", "en", "la"]))  # far commoner in Spanish
     return found.value_counts().filter(pl.col("count") >= 5)["text"].sort().to_list()
 

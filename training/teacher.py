@@ -9,21 +9,19 @@ from pathlib import Path
 
 import polars as pl
 import torch
-from huggingface_hub import hf_hub_download
-from tokenizers import Tokenizer
 
 from training import corpora, network, own
 
 NAME = "FacebookAI/roberta-base"
+LONGEST = 62  # tokens
 EMOJI = re.compile("[\u2600-\u27bf\U0001f300-\U0001faff]")
 
 
 def encode(texts: pl.Series) -> network.Ids:
     """The teacher reads an emoji as its name."""
-    tokenizer = Tokenizer.from_file(hf_hub_download(NAME, "tokenizer.json"))
-    tokenizer.enable_truncation(64)
     named = (EMOJI.sub(lambda found: f" ({unicodedata.name(found[0], '').lower()}) ", text) for text in texts)
-    return [found.ids for found in tokenizer.encode_batch([" " + " ".join(text.split()) for text in named])]
+    spaced = (" " + " ".join(text.split()) for text in named)
+    return network.encode(network.pretrained_tokenizer(NAME), spaced, LONGEST)
 
 
 def learn(model: network.Encoder, work: Path, data: Path) -> None:
