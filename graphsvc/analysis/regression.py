@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import within
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy import sparse, special
 
 from graphsvc.analysis.panel import Floats, Integers, Panel, ratio
@@ -108,7 +109,7 @@ class Regression:
             for label, count in ((panel.user, panel.users), (interval, len(intervals)))
         ]
 
-    def centred(self, values: Floats) -> Floats:
+    def centred(self, values: NDArray[np.floating]) -> Floats:
         """Take the levels out of (n, k) values. A row of NaN becomes 0: what the levels alone predict."""
         rows = np.flatnonzero(~np.isnan(values[:, 0]))
         out = np.zeros(values.shape, order="F")

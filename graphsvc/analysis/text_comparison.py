@@ -11,9 +11,9 @@ from graphsvc.errors import InputError
 from graphsvc.progress import Progress, silent
 from graphsvc.text import targets
 from graphsvc.text.model import Options
-from graphsvc.text.paper_targets import LEVELS, levels, sides, votes
+from graphsvc.text.paper_targets import levels, sides, votes
 
-FOUR_LEVELS = {name: level for name, level in LEVELS.items() if level}
+FOUR_LEVELS = {name: level for name, level in targets.LEVELS.items() if level}
 FEWEST_POSTS = 20
 Scores = dict[str, float | None]
 
@@ -30,7 +30,9 @@ def with_truth(posts: pl.DataFrame, target: str) -> pl.DataFrame:
         )
     posts = posts.drop_nulls("truth")
     if posts.is_empty():
-        raise InputError(f"The posts have no labels or ratings that give their {target}.")
+        raise InputError(
+            f"The posts have no labels or ratings that give their {target}. Ratings must have 0 as neutral."
+        )
     return posts
 
 

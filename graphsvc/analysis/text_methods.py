@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 import polars as pl
 
+from graphsvc.errors import InputError
 from graphsvc.text.emotion_topic import EmotionTerm, EmotionTopic
 from graphsvc.text.ensemble import MEMBERS, Ensemble
 from graphsvc.text.fed import Fed
@@ -35,7 +36,10 @@ def svm(train: pl.DataFrame, test: pl.DataFrame, options: Options) -> np.ndarray
     model = make_pipeline(
         TfidfVectorizer(analyzer=list, sublinear_tf=True), LinearSVC(random_state=options.seed)
     )
-    model.fit(words(train["text"], stem).to_list(), train["truth"].to_numpy())
+    lists = words(train["text"], stem)
+    if not lists.list.len().sum():
+        raise InputError("The training posts have no words.")
+    model.fit(lists.to_list(), train["truth"].to_numpy())
     answers: np.ndarray = model.predict(words(test["text"], stem).to_list())
     return answers
 

@@ -3,7 +3,7 @@
 Both apply Bayes' rule to P(word | emotion). The first counts it; the second sums it over topics.
 """
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from graphsvc.errors import InputError
 from graphsvc.text.corpus import Corpus
 from graphsvc.text.loading import load_model
 from graphsvc.text.model import POLARITY, Card, Options, TextModel
-from graphsvc.text.paper_targets import setting, votes
+from graphsvc.text.paper_targets import votes
 from graphsvc.text.tokens import words
 from graphsvc.vocabulary import EMOTIONS, NEUTRAL
 
@@ -24,14 +24,15 @@ class EmotionTerm(TextModel):
     """The polarity, and any emotion that the training posts lack, come from the shipped fast model."""
 
     kind = "emotion-term"
+    settings: ClassVar[tuple[str, ...]] = ("smoothing",)
 
     @classmethod
     def train(cls, posts: pl.DataFrame, options: Options) -> Self:
         table = votes(posts)
-        voted = table.sum_horizontal() > 0
-        counts = table.filter(voted).to_numpy()
         if table.width < 2:
             raise InputError(f"A model of kind {cls.kind} needs posts of at least two emotions.")
+        voted = table.sum_horizontal() > 0
+        counts = table.filter(voted).to_numpy()
         shares = counts / counts.sum(axis=1, keepdims=True)
         code = options.languages[0]
         tokens = {"stem": code if options.stem else None, "stop": code if options.stop_words else None}
@@ -43,19 +44,15 @@ class EmotionTerm(TextModel):
             "log_words": np.log(cls.word_probabilities(corpus, shares, options)).astype(np.float32),
             "log_prior": np.log(shares.mean(axis=0)),
         }
-        others = [label for label in table.columns if label not in (*EMOTIONS, NEUTRAL)]
         fast = load_model("fast").card
-        thresholds = {
-            **fast.thresholds,
-            **dict.fromkeys([*set(EMOTIONS) & set(table.columns), *others], THRESHOLD),
-        }
+        thresholds = fast.thresholds | {label: THRESHOLD for label in table.columns if label != NEUTRAL}
         settings = {"labels": table.columns, "tokens": tokens}
         return cls(Card(cls.kind, list(options.languages), thresholds, fast.cuts, ["fast"], settings), arrays)
 
     @classmethod
     def word_probabilities(cls, corpus: Corpus, shares: np.ndarray, options: Options) -> np.ndarray:
         """P(w | e) ∝ S + Σ_d count(d, w) γ_de, as (emotions, words)."""
-        counts: np.ndarray = setting(options, "smoothing", 1.0) + (corpus.counts().T @ shares).T
+        counts: np.ndarray = options.number("smoothing", 1.0) + (corpus.counts().T @ shares).T
         return counts / counts.sum(axis=1, keepdims=True)
 
     def posterior(self, texts: pl.Series) -> pl.DataFrame:
@@ -76,6 +73,7 @@ class EmotionTerm(TextModel):
 
 class EmotionTopic(EmotionTerm):
     kind = "emotion-topic"
+    settings = ("topics", "alpha", "beta", "sweeps")
 
     @classmethod
     def word_probabilities(cls, corpus: Corpus, shares: np.ndarray, options: Options) -> np.ndarray:
@@ -85,10 +83,10 @@ class EmotionTopic(EmotionTerm):
         found = sample_topics(
             corpus,
             shares,
-            setting(options, "topics", 20, most=500),
-            alpha=setting(options, "alpha", 1.0),
-            beta=setting(options, "beta", 0.1),
-            sweeps=setting(options, "sweeps", 400, most=100_000),
+            options.number("topics", 20, most=500),
+            alpha=options.number("alpha", 1.0),
+            beta=options.number("beta", 0.1),
+            sweeps=options.number("sweeps", 400, most=100_000),
             seed=options.seed,
         )
         probabilities: np.ndarray = found.given_emotion @ found.words

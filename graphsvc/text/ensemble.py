@@ -16,7 +16,7 @@ from graphsvc.text.corpus import Corpus
 from graphsvc.text.knowledge import weigh
 from graphsvc.text.loading import load_model
 from graphsvc.text.model import Card, Options, TextModel
-from graphsvc.text.paper_targets import setting, sides, within_levels
+from graphsvc.text.paper_targets import sides, within_levels
 from graphsvc.text.tokens import words
 
 Matrix = Any  # sparse (posts, stems)
@@ -89,23 +89,23 @@ def boosting(
 class Ensemble(TextModel):
     """It gives the side. The emotions, and the strength on that side, come from the shipped fast model."""
 
+    settings = ("combine", "rounds")
+
     @classmethod
     def prepare(cls, posts: pl.DataFrame, options: Options) -> pl.DataFrame:
         return posts if "balance" in posts.columns else posts.hstack(weigh(posts["text"]))
 
     @classmethod
     def train(cls, posts: pl.DataFrame, options: Options) -> Self:
-        combine, rounds = (
-            options.settings.get("combine", COMBINATIONS[0]),
-            setting(options, "rounds", 5, most=100),
-        )
+        combine = options.settings.get("combine", COMBINATIONS[0])
+        rounds = options.number("rounds", 5, most=100)
         if combine not in COMBINATIONS:
             raise InputError(f"--set combine takes one of {', '.join(COMBINATIONS)}.")
         posts = posts.with_columns(sides(posts)).drop_nulls("side")
         if posts["side"].n_unique() < 3:
             raise InputError("A model of kind ensemble needs positive, negative and neutral posts.")
         posts, stop = cls.prepare(posts, options), "en" if options.stop_words else None
-        corpus = Corpus.of(words(posts["text"], stem="en", stop=stop).list.unique(maintain_order=True))
+        corpus = Corpus.of(_stems(posts, stop))
         if not corpus.vocabulary:
             raise InputError("The training posts have no words.")
         side, arrays = posts["side"].to_numpy(), {"vocabulary": np.array(corpus.vocabulary)}
@@ -126,9 +126,7 @@ class Ensemble(TextModel):
     def stages(self, posts: pl.DataFrame) -> np.ndarray:
         """(posts, 2): whether each post is emotional, and whether it is positive if so."""
         posts = self.prepare(posts, Options())
-        lists = words(posts["text"], stem="en", stop=self.card.settings["stop"]).list.unique(
-            maintain_order=True
-        )
+        lists = _stems(posts, self.card.settings["stop"])
         stems = Corpus.of(lists, self.arrays["vocabulary"].tolist()).counts()
         tallies = [
             ballots(self.arrays[f"{stage}_rules"], stems, verdicts) @ self.arrays[f"{stage}_say"]
@@ -141,6 +139,10 @@ class Ensemble(TextModel):
         side = emotional * np.where(positive, 1, -1)
         borrowed = load_model("fast").predict(texts, threads)
         return within_levels(borrowed, np.minimum(side, 2 * side), np.maximum(side, 2 * side), self.card.cuts)
+
+
+def _stems(posts: pl.DataFrame, stop: str | None) -> pl.Series:
+    return words(posts["text"], stem="en", stop=stop).list.unique(maintain_order=True)
 
 
 def _verdicts(posts: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from graphsvc.errors import InputError
 from graphsvc.text.lexicon import sentiment_scores, sentiment_terms
 from graphsvc.text.loading import load_model
 from graphsvc.text.model import POLARITY, Card, Options, TextModel
-from graphsvc.text.paper_targets import setting, sides, within_levels
+from graphsvc.text.paper_targets import sides, within_levels
 from graphsvc.text.slda import fit_slda, slda_responses, tomotopy
 
 DIRECTIONS = {"negative": -1, "positive": 1}
@@ -42,10 +42,9 @@ class Representatives:
 
     def is_strong(self, terms: Collection[str]) -> bool:
         """The nearer level wins, as in the paper's Example 2. A tie, or no evidence, is general."""
-        score = self.post_score(terms)
-        return score is not None and abs(score - level_score(self.strong)) < abs(
-            score - level_score(self.general)
-        )
+        if (score := self.post_score(terms)) is None:
+            return False
+        return abs(score - level_score(self.strong)) < abs(score - level_score(self.general))
 
     @classmethod
     def learn(cls, terms: pl.Series, direction: int, options: Options) -> Self:
@@ -53,14 +52,16 @@ class Representatives:
         model = tomotopy().LDAModel(k=2, seed=options.seed)
         for document in filter(None, terms.to_list()):
             model.add_doc(document)
-        model.train(setting(options, "sweeps", 200, most=100_000), workers=1)
-        scores, top = sentiment_scores(), setting(options, "terms", 15)
+        model.train(options.number("sweeps", 200, most=100_000), workers=1)
+        scores, top = sentiment_scores(), options.number("terms", 15)
         levels = [{term: scores[term] for term, _ in model.get_topic_words(topic, top)} for topic in range(2)]
         return cls(*sorted(levels, key=lambda level: -direction * level_score(level)))
 
 
 class Fed(TextModel):
     """FeD knows no emotions and no neutral posts, so the shipped fast model supplies both."""
+
+    settings = ("topics", "terms", "sweeps")
 
     @classmethod
     def train(cls, posts: pl.DataFrame, options: Options) -> Self:

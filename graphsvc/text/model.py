@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import polars as pl
@@ -20,6 +20,8 @@ FORMAT = 1
 # Part of every model's id. Raise it when a change to the code changes scores, so that posts are scored anew.
 REVISION = 1
 POLARITY = len(EMOTIONS)  # its column in what `predict` returns
+
+Number = TypeVar("Number", int, float)
 
 
 @dataclass(frozen=True)
@@ -61,9 +63,22 @@ class Options:
     threads: int | None = None
     settings: dict[str, str] = field(default_factory=dict)  # from --set KEY=VALUE
 
+    def number(self, name: str, default: Number, most: float = 1_000) -> Number:
+        """A setting that must be a positive number."""
+        try:
+            value = type(default)(self.settings.get(name, default))
+        except ValueError:
+            value = type(default)(0)
+        if not 0 < value <= most:
+            kind = "whole number" if isinstance(default, int) else "number"
+            raise InputError(f"--set {name} takes a {kind} above 0 and up to {most:,}.")
+        return value
+
 
 class TextModel:
     """A card and named arrays. A kind supplies `predict`, and `train` if users can fit it."""
+
+    settings: ClassVar[tuple[str, ...]] = ()  # the keys that `train` takes from --set
 
     def __init__(self, card: Card, arrays: dict[str, np.ndarray]):
         self.card = card

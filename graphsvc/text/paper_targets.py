@@ -1,18 +1,13 @@
 """What the papers' models learn from labelled posts: votes, sides and levels of intensity."""
 
-from typing import TypeVar
-
 import numpy as np
 import polars as pl
 
 from graphsvc.errors import InputError
-from graphsvc.text.model import POLARITY, Options
-from graphsvc.text.targets import learnable
-from graphsvc.vocabulary import EMOTIONS, INTENSITIES, NEUTRAL
+from graphsvc.text.model import POLARITY
+from graphsvc.text.targets import LEVELS, learnable, numbers, rating_columns
+from graphsvc.vocabulary import EMOTIONS, NEUTRAL
 
-Number = TypeVar("Number", int, float)
-
-LEVELS = dict(zip(INTENSITIES, range(-2, 3), strict=True))
 # Russell's model of affect. Shame and guilt count as kinds of sadness, and surprise takes no side of its own.
 SIDES = {
     **dict.fromkeys(("anger", "disgust", "fear", "sadness", "shame", "guilt"), -1),
@@ -24,7 +19,7 @@ STRONG, HIGHEST_RATING = 2, 5
 
 def votes(posts: pl.DataFrame) -> pl.DataFrame:
     """A column per label that has any: the counts in a post's emotion columns, or else 1 for each label."""
-    counts = pl.DataFrame({emotion: _numbers(posts, emotion) for emotion in EMOTIONS}).fill_null(0)
+    counts = pl.DataFrame({emotion: numbers(posts, emotion) for emotion in EMOTIONS}).fill_null(0)
     if (counts.min_horizontal() < 0).any():
         raise InputError("Votes for an emotion cannot be negative.")
     counted = counts.sum_horizontal() > 0
@@ -45,8 +40,8 @@ def sides(posts: pl.DataFrame) -> pl.Series:
     """
     each = _coded_labels(SIDES)
     low, high = each.list.min(), each.list.max()
-    negative = pl.max_horizontal(_numbers(posts, name) for name in EMOTIONS if SIDES[name] < 0)
-    lead = (pl.lit(_numbers(posts, "joy")) - negative).sign()
+    negative = pl.max_horizontal(numbers(posts, name) for name in EMOTIONS if SIDES[name] < 0)
+    lead = (pl.lit(numbers(posts, "joy")) - negative).sign()
     labelled = pl.when(low * high >= 0).then((low + high).sign()).when(lead != 0).then(lead)
     return posts.select(side=pl.coalesce(labelled, _ratings(posts).sign()).cast(pl.Int8)).to_series()
 
@@ -73,30 +68,11 @@ def within_levels(
     return moved
 
 
-def setting(options: Options, name: str, default: Number, most: float = 1_000) -> Number:
-    """A positive number given with `--set`."""
-    try:
-        value = type(default)(options.settings.get(name, default))
-    except ValueError:
-        value = type(default)(0)
-    if not 0 < value <= most:
-        kind = "whole number" if isinstance(default, int) else "number"
-        raise InputError(f"--set {name} takes a {kind} above 0 and up to {most:,}.")
-    return value
-
-
 def _coded_labels(codes: dict[str, int]) -> pl.Expr:
     return pl.col("labels").list.eval(pl.element().replace_strict(codes, default=None))
 
 
 def _ratings(posts: pl.DataFrame) -> pl.Series:
-    return _numbers(posts, "valence").fill_null(_numbers(posts, "score"))
-
-
-def _numbers(posts: pl.DataFrame, name: str) -> pl.Series:
-    if name not in posts.columns:
-        return pl.repeat(None, posts.height, dtype=pl.Float64, eager=True).alias(name)
-    numbers = posts[name].cast(pl.Float64, strict=False)
-    for value in posts[name].filter(~numbers.is_finite().fill_null(False)).drop_nulls():
-        raise InputError(f"The column {name!r} has {value!r}, which is not a number.")
-    return numbers
+    found = rating_columns(posts)
+    columns = [found[name] for name in ("valence", "score", "polarity") if name in found]
+    return posts.with_columns(rating=pl.coalesce(*columns, pl.lit(None, pl.Float64)))["rating"]

@@ -5,16 +5,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from graphsvc.errors import import_extra
+from graphsvc.errors import InputError, import_extra
 from graphsvc.text.corpus import Corpus
 from graphsvc.text.gibbs import mixtures
 from graphsvc.text.model import Options
-from graphsvc.text.paper_targets import setting
 
 
 def fit_slda(terms: pl.Series, responses: np.ndarray, options: Options) -> dict[str, np.ndarray]:
     """`responses` (documents, r) are yes or no, fitted as ±1. Documents without terms are left out."""
-    width, topics = responses.shape[1], setting(options, "topics", 10, most=500)
+    if not terms.list.len().sum():
+        raise InputError("sLDA needs posts in English: none of these has a word that SentiWordNet knows.")
+    width, topics = responses.shape[1], options.number("topics", 10, most=500)
     # The small variance lets a label outweigh the few words of a post.
     model = tomotopy().SLDAModel(
         k=topics, vars="l" * width, alpha=1.0, eta=0.5, glm_param=[0.1] * width, seed=options.seed
@@ -22,9 +23,8 @@ def fit_slda(terms: pl.Series, responses: np.ndarray, options: Options) -> dict[
     for document, response in zip(terms.to_list(), np.where(responses, 1.0, -1.0).tolist(), strict=True):
         if document:
             model.add_doc(document, y=response)
-    model.train(
-        setting(options, "sweeps", 200, most=100_000), workers=1
-    )  # more workers would not be repeatable
+    # More workers would not be repeatable.
+    model.train(options.number("sweeps", 200, most=100_000), workers=1)
     return {
         "vocabulary": np.array(list(model.used_vocabs)),
         "words": np.array([model.get_topic_word_dist(topic) for topic in range(model.k)]),

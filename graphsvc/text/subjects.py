@@ -27,22 +27,9 @@ CHATTER = """
     haha happy hate hear hey honored hope icymi lmao lol lot lots love loved morning nice night omg people
     pleased pretty read rt sad terrible thx time tomorrow tonight ugh wanna week weeks wonderful wow yay
     yeah yesterday
-""".split()  # noqa: SIM905
+"""
 # Subjects that the English list of stop words includes.
-SUBJECTS = {
-    "ai",
-    "bill",
-    "computer",
-    "fire",
-    "home",
-    "men",
-    "microsoft",
-    "research",
-    "test",
-    "uk",
-    "va",
-    "work",
-}
+SUBJECTS = "ai bill computer fire home men microsoft research test uk va work"
 
 
 def find_subjects(
@@ -111,10 +98,10 @@ def _vocabulary(spelled: pl.Series, users: pl.Series, languages: list[str]) -> p
     uses = pl.DataFrame([spelled, users]).with_row_index("post").explode("spelling").drop_nulls("spelling")
     table = uses.group_by("spelling").len().sort("len", "spelling", descending=[True, False])
     bare = words(table["spelling"].str.strip_prefix("#").str.strip_suffix("'s")).list.first()
-    stop = set(CHATTER)
+    stop = set(CHATTER.split())
     for code in languages:
         with suppress(InputError):  # not every language has a list, or a stemmer
-            stop |= set(stop_words(code)) - SUBJECTS
+            stop |= set(stop_words(code)) - set(SUBJECTS.split())
     stems = bare
     with suppress(InputError):
         stems = words(bare.fill_null(""), stem=languages[0]).list.first()

@@ -1,14 +1,17 @@
 """What labelled posts say should be predicted."""
 
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
 
 from graphsvc.errors import InputError
-from graphsvc.vocabulary import NEUTRAL
+from graphsvc.readers.values import present
+from graphsvc.vocabulary import INTENSITIES, NEUTRAL
 
 RATINGS = ("polarity", "valence", "score")  # columns that may rate a post from negative to positive
+LEVELS = dict(zip(INTENSITIES, range(-2, 3), strict=True))
 FEWEST_EXAMPLES = 3
 MOST_LABELS = 50
 SIGNS = {"strongly_negative": -0.8, "negative": -0.4, "positive": 0.4, "strongly_positive": 0.8}
@@ -38,19 +41,64 @@ def indicators(posts: pl.DataFrame, labels: list[str]) -> np.ndarray:
     return np.array(columns, float).reshape(len(labels), len(posts)).T
 
 
+def numbers(posts: pl.DataFrame, name: str) -> pl.Series:
+    """A column of votes or marks. All null if the posts lack it."""
+    if name not in posts.columns:
+        return pl.repeat(None, posts.height, dtype=pl.Float64, eager=True).alias(name)
+    parsed, unread = _parsed(posts[name], {"true": 1, "false": 0})
+    if len(unread):
+        raise InputError(f"The column {name!r} has {unread[0]!r}, which is not a number.")
+    return parsed
+
+
+def _parsed(column: pl.Series, words: Mapping[str, int]) -> tuple[pl.Series, pl.Series]:
+    """The numbers, which may be written as these words, and the cells that are none."""
+    text = present(pl.col(column.name).cast(pl.String))
+    named = text.str.to_lowercase().str.replace(" ", "_").replace_strict(words, default=None)
+    number = pl.coalesce(named, text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False))
+    both = column.to_frame().select(text=text, number=pl.when(number.is_finite()).then(number))
+    return both["number"].alias(column.name), both.filter(pl.col("number").is_null())["text"].drop_nulls()
+
+
+def rating_columns(posts: pl.DataFrame) -> dict[str, pl.Series]:
+    """Those of RATINGS that rate posts from negative to positive, with 0 as neutral."""
+    found = {}
+    for name in (name for name in RATINGS if name in posts.columns):
+        ratings, unread = _parsed(posts[name], LEVELS)
+        # Without a value below zero, the neutral point is unknown: stars run from 1 to 5.
+        if not (ratings < 0).any() or (name == "score" and not _agrees(ratings, posts)):
+            continue
+        if len(unread):
+            raise InputError(f"The column {name!r} has {unread[0]!r}, which is not a number.")
+        found[name] = ratings
+    return found
+
+
+def _agrees(scores: pl.Series, posts: pl.DataFrame) -> bool:
+    """Reddit's `score` counts votes. A rating goes with the labels, if there are any."""
+    said = _summed(posts, SIGNS) + implied_polarity(posts)
+    both = pl.DataFrame({"score": scores, "said": said}).drop_nulls()
+    return not posts["labels"].count() or both.select(pl.corr("score", "said").fill_nan(0) > 0.5).item()
+
+
 def polarity(posts: pl.DataFrame) -> np.ndarray | None:
-    """From -1 to 1: a column of ratings, else positive and negative labels, else None."""
+    """From -1 to 1: ratings, else positive and negative labels, else None.
+
+    Among rated posts, one without a rating goes by its labels.
+    """
     signs = _summed(posts, SIGNS)
-    for name in RATINGS:
-        if name in posts.columns:
-            ratings = posts[name].cast(pl.Float64, strict=False).to_numpy()
-            # Reddit's `score` counts votes. A rating has both signs and agrees with the labels.
-            if np.isfinite(ratings).all() and ratings.min() < 0 < ratings.max():
-                said = signs + implied_polarity(posts)
-                if name != "score" or (said.std() > 0 and np.corrcoef(ratings, said)[0, 1] > 0.5):
-                    scaled: np.ndarray = ratings / np.abs(ratings).max()
-                    return scaled
-    return signs if signs.any() else None
+    scaled = [_scaled(ratings) for ratings in rating_columns(posts).values()]
+    if not scaled:
+        return signs if signs.any() else None
+    labelled = pl.Series(np.where(signs != 0, signs, implied_polarity(posts)))
+    return pl.select(pl.coalesce(*scaled, labelled)).to_series().to_numpy()
+
+
+def _scaled(ratings: pl.Series) -> pl.Series:
+    """Whole numbers up to 2 are levels, so that on a scale of -1, 0 and 1 not every post is strong."""
+    if ratings.drop_nulls().is_in([float(level) for level in LEVELS.values()]).all():
+        return ratings * SIGNS["positive"]
+    return ratings / ratings.abs().max()
 
 
 def implied_polarity(posts: pl.DataFrame) -> np.ndarray:

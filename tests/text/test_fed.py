@@ -8,6 +8,8 @@ from graphsvc.text.fed import Fed, Representatives, level_score
 from graphsvc.text.lexicon import sentiment_scores, sentiment_terms
 from graphsvc.text.model import Options
 from graphsvc.text.paper_targets import LEVELS, levels, sides, votes
+from graphsvc.text.slda import fit_slda
+from graphsvc.text.training import train
 from graphsvc.vocabulary import EMOTIONS
 from tests.papers_data import FEELINGS, for_training, needs, rated_posts
 
@@ -104,6 +106,25 @@ def test_a_rating_of_two_is_strong_and_a_neutral_label_stays_neutral():
     labels = ["negative", "negative", "neutral", "positive", "strongly_positive"]
     posts = for_training(pl.DataFrame({"labels": labels, "score": ["-2", "-1.9", "0.1", "2.0", None]}))
     assert levels(posts).to_list() == [-2, -1, 0, 2, 2]
-    for rating, message in (("87", "within ±5"), ("high", "not a number"), ("nan", "not a number")):
+    for rating, message in (("87", "within ±5"), ("high", "not a number"), ("inf", "not a number")):
         with pytest.raises(InputError, match=message):
-            levels(posts.with_columns(score=pl.lit(rating)))
+            levels(posts.with_columns(valence=pl.col("score").fill_null(rating)))
+
+
+def test_votes_and_stars_are_not_ratings():
+    labels = [["positive"], ["negative"], ["positive"], ["negative"]]
+    for column in ({"score": ["-2", "900", "3", "4"]}, {"valence": ["5", "1", "4", "2"]}):
+        assert levels(pl.DataFrame({"labels": labels, **column})).to_list() == [1, -1, 1, -1]
+    rated = pl.DataFrame({"labels": labels, "polarity": ["3", "-1", "1", "-2"]})
+    assert levels(rated).to_list() == [2, -1, 1, -2]
+
+
+def test_fed_is_measured_on_the_sides_that_it_decides():
+    needs("tomotopy")
+    scores = train(for_training(rated_posts(100)), "fed").scores
+    assert scores["label"].to_list()[0] == "negative" and scores["f1"][0] > 0.8
+
+
+def test_posts_without_a_known_term_are_refused():
+    with pytest.raises(InputError, match="needs posts in English"):
+        fit_slda(pl.Series([[], []], dtype=pl.List(pl.String)), np.array([[True], [False]]), Options())

@@ -9,7 +9,7 @@ from polars.testing import assert_frame_equal
 
 from graphsvc.cli import main
 from graphsvc.errors import InputError
-from graphsvc.text import classify, load_model
+from graphsvc.text import classify, load_model, targets
 from graphsvc.text.hashtags import EMOTION_TAGS, label_by_hashtags
 from graphsvc.text.loading import TRAINABLE
 from tests.shared_data import shared
@@ -74,11 +74,42 @@ def test_held_out_scores_cannot_come_from_copies_of_training_posts(train):
     assert macro(train(pl.concat([noise] * 4)))["auc"] < 0.7
 
 
-def test_ratings_teach_polarity(train):
-    rated = posts().select(
-        "text", valence=pl.col("labels").replace_strict({"anger": -3, "joy": 2, "neutral": 0})
-    )
-    assert json.loads(train(rated).stdout)["polarity_r"] > 0.9
+def rated(*spellings):
+    return posts().select("text", valence=pl.col("labels").replace(list(GERMAN), spellings))
+
+
+@pytest.mark.parametrize(
+    "spellings", [("-3", "2", "0"), ("-1,5", "0,8", "0,0"), ("Negative", "positive", "neutral")]
+)
+def test_ratings_teach_polarity(train, spellings):
+    result = json.loads(train(rated(*spellings)).stdout)
+    assert result["polarity_r"] > 0.9
+    assert [row["label"] for row in result["scores"]] == ["negative", "neutral", "positive", "macro"]
+    assert result["scores"][0]["auc"] == 1
+
+
+def test_a_missing_rating_does_not_cost_the_others():
+    table = pl.DataFrame({"labels": [["joy"], ["joy"], ["anger"]], "valence": ["-4", "2", "NA"]})
+    assert targets.polarity(table).tolist() == [-1, 0.5, -0.4]
+
+
+def test_ratings_of_a_side_alone_are_not_strong():
+    table = pl.DataFrame({"labels": [["joy"]] * 3, "polarity": ["-1", "0", "1"]})
+    assert targets.polarity(table).tolist() == [-0.4, 0, 0.4]
+
+
+def test_ratings_without_a_neutral_zero_are_not_passed_over_in_silence(train):
+    stars = rated("1", "5", "3")
+    assert "nothing to learn: ratings must run from below 0" in train(stars).stderr
+    assert "'valence' is not used" in train(stars.with_columns(posts()["labels"])).stderr
+
+
+def test_a_mistyped_setting_is_refused(train):
+    assert "It has smoothing" in train(posts(), "--kind", "emotion-term", "--set", "smothing=2").stderr
+
+
+def test_the_emotion_models_need_emotions(train):
+    assert "at least two emotions" in train(rated("-3", "2", "0"), "--kind", "emotion-term").stderr
 
 
 def test_a_column_for_each_emotion_serves_as_labels(train):
@@ -86,6 +117,7 @@ def test_a_column_for_each_emotion_serves_as_labels(train):
         "text", anger=pl.col("labels") == "anger", joy=(pl.col("labels") == "joy").cast(pl.Int8)
     )
     assert train(wide).stdout == train(posts(), "--force").stdout
+    assert macro(train(wide, "--force", "--kind", "emotion-term"))["f1"] == 1
 
 
 def test_hashtags_become_labels_and_leave_the_text():
