@@ -13,6 +13,7 @@ from graphsvc.cli.commands.contagion import print_verdicts
 from graphsvc.cli.terminal import warn
 from graphsvc.graph import Graph
 from graphsvc.pipeline.report_file import default_report, is_report
+from graphsvc.pipeline.view_network import kept_rankings
 from graphsvc.vocabulary import EMOTIONS
 
 SHOWN = 3
@@ -32,7 +33,8 @@ def analyze(
     result: dict[str, Any] = {"ingest": ingested, "infer": run}
     if run.counts["states"]:
         with output.progress_bars() as progress:
-            result |= {"emotions": _emotions(graph), **graph.findings(progress=progress)}
+            findings = graph.findings(progress=progress)
+        result |= {"emotions": _emotions(graph), **findings}
         if not form:
             _print_findings(result)
     result["report"] = _write_report(graph)
@@ -54,11 +56,13 @@ def _write_report(graph: Graph) -> Path | None:
 
 def _emotions(graph: Graph) -> pl.DataFrame:
     """Each emotion's usual share, when it peaked, and who shows it most."""
+    with graph.store.reading() as reader:
+        ranked = kept_rankings(reader)
     rows = []
     for emotion in EMOTIONS:
         peak = graph.query(name="peak_intervals", emotion=emotion, limit=1).row(0, named=True)
-        top = graph.query(name="top_users", emotion=emotion, limit=SHOWN).filter(pl.col("share") > 0)
-        names = top.select(pl.coalesce("handle", "user")).to_series().to_list()
+        top = ranked.get(emotion, [])[:SHOWN]
+        names = [user["handle"] or user["user"] for user in top if user["share"] > 0]
         rows.append((emotion, peak["usual"], peak["start"], peak["share"], names))
     return pl.DataFrame(rows, ["emotion", "share", "peak", "peak_share", "top_users"], orient="row")
 

@@ -8,8 +8,10 @@ import polars as pl
 from graphsvc.analysis.bursts import Burst, find_bursts
 from graphsvc.errors import InputError
 from graphsvc.pipeline.communities import leaders
-from graphsvc.pipeline.panel import StoredPanel, handles, load_panel
-from graphsvc.pipeline.states import is_labelled, own_posts
+from graphsvc.pipeline.listing import handles
+from graphsvc.pipeline.panel import StoredPanel, load_panel
+from graphsvc.pipeline.shares import with_shares
+from graphsvc.pipeline.states import own_posts
 from graphsvc.store import Reader, Store
 from graphsvc.text import tokens
 
@@ -76,15 +78,9 @@ def _behind(
     """Words that carry the emotion at the peak and are rarer at other times, and posts that use them."""
     start, end = (stored.clock.start_of(burst.peak + step) for step in (0, 1))
     posts = reader.posts("id", "user", "time", "kind", "text", "labels", burst.emotion, start=start, end=end)
-    score = (
-        pl.when(is_labelled()).then(pl.col("labels").list.contains(burst.emotion)).otherwise(burst.emotion)
-    )
-    posts = _with_words(
-        own_posts(posts)
-        .filter(pl.col("user").is_in(stored.users.filter(members).implode()))
-        .with_columns(score=score.cast(pl.Float64))
-        .drop_nulls("score")
-    ).with_columns(weight=pl.col("score") if burst.direction == "up" else 1 - pl.col("score"))
+    posts = with_shares(posts, [burst.emotion]).rename({burst.emotion: "score"})
+    posts = _with_words(posts.filter(pl.col("user").is_in(stored.users.filter(members).implode())))
+    posts = posts.with_columns(weight=pl.col("score") if burst.direction == "up" else 1 - pl.col("score"))
     span = stored.clock.start_of(burst.first), stored.clock.start_of(burst.last + 1)
     words = _distinctive(posts, background.filter(~pl.col("time").is_between(*span, closed="left")))
 

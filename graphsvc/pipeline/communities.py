@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from graphsvc.pipeline.panel import StoredPanel, handles, load_panel
+from graphsvc.pipeline.listing import handles
+from graphsvc.pipeline.panel import StoredPanel, load_panel
 from graphsvc.store import Reader, Store, Writer
 
 LEADERS = 3

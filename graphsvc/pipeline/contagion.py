@@ -5,7 +5,8 @@ from typing import Any
 from graphsvc.analysis import contagion_details
 from graphsvc.analysis.contagion import Study, headline
 from graphsvc.analysis.observations import observations
-from graphsvc.pipeline.panel import StoredPanel, handles, load_panel
+from graphsvc.pipeline.listing import handles
+from graphsvc.pipeline.panel import StoredPanel, load_panel
 from graphsvc.progress import Progress, silent
 from graphsvc.store import Reader, Store
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import IO
@@ -13,7 +14,7 @@ from graphsvc.pipeline.outputs import new_file
 from graphsvc.pipeline.pseudonyms import Pseudonyms
 from graphsvc.plain import TIME_FORMAT, csv_text
 from graphsvc.store import Reader, Store
-from graphsvc.store.reader import EARLIEST, LATEST, PAGE_ROWS
+from graphsvc.store.reader import PAGE_ROWS
 
 # Each table, and the columns that it is sorted by.
 ORDERS = {
@@ -25,6 +26,7 @@ ORDERS = {
 TABLE_FORMATS, NETWORK_FORMATS = ("csv", "parquet", "jsonl"), ("gexf", "graphml")
 FORMATS = {**dict.fromkeys(ORDERS, TABLE_FORMATS), "network": NETWORK_FORMATS}
 BOOKKEEPING = ("given", "seen", "derived")
+FIRST, LAST = datetime.min.replace(tzinfo=UTC), datetime.max.replace(tzinfo=UTC)
 
 
 def export(
@@ -60,7 +62,7 @@ def _pages(reader: Reader, what: str) -> Iterator[pl.DataFrame]:
         read = reader.posts if what == "posts" else reader.states
         times = read(ORDERS[what][0]).to_series().sort()
         cuts = times.gather_every(PAGE_ROWS)[1:].unique(maintain_order=True)
-        for start, end in pairwise([EARLIEST, *cuts, LATEST]):
+        for start, end in pairwise([FIRST, *cuts, LAST]):
             yield read(start=start, end=end)
 
 

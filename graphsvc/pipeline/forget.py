@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from graphsvc.errors import InputError
 from graphsvc.pipeline import changes, tombstones
 from graphsvc.pipeline.forget_uploads import clean_finished_uploads, load_waiting_uploads
 from graphsvc.pipeline.forgotten_names import bury_names, withhold
@@ -95,7 +96,13 @@ def _remove(writer: Writer, user: str) -> Forgotten:
 
 def _clean_skipped_rows(store: Store, reader: Reader) -> None:
     for path in (store.folder / SKIPPED_FOLDER).glob("*.csv"):
-        rows = pl.read_csv(path, infer_schema=False, glob=False)
-        if not (cleaned := withhold(reader, rows)).equals(rows):
+        try:
+            rows = pl.read_csv(path, infer_schema=False, glob=False)
+            cleaned = withhold(reader, rows)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"{path} is not as graphsvc saved it. Move or delete it, and try again."
+            ) from error
+        if not cleaned.equals(rows):
             with new_file(path, overwrite=True) as file:
                 cleaned.write_csv(file)

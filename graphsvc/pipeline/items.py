@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from graphsvc.errors import InputError, NotFoundError
+from graphsvc.pipeline.listing import first
 from graphsvc.pipeline.pages import score_texts
 from graphsvc.pipeline.states import dominant
-from graphsvc.pipeline.topics import first
 from graphsvc.readers import read_table
 from graphsvc.readers.values import BLANKS
 from graphsvc.store import Store
@@ -27,8 +27,7 @@ FIELDS = {
     "lyrics": ["text", "description"],
     "emotions": ["tags", "labels", "mood"],
 }
-LONGEST = {"title": 300, "artist": 300, "link": 2_000, "lyrics": 100_000, "emotions": 300}
-LONGEST["text"] = LONGEST["lyrics"]
+LONGEST = {"title": 300, "artist": 300, "link": 2_000, "lyrics": 100_000, "text": 100_000, "emotions": 300}
 MOST_ITEMS = 100_000  # in one call
 # A profile shorter than this is not scaled up, so a trace of an emotion does not match as if it were strong.
 FAINT_ITEM, FAINT_WISH = 0.3, 0.1

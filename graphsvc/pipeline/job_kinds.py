@@ -77,7 +77,7 @@ def _contagion(store: Store, progress: Progress, wait: float) -> Json:
 def _topics(store: Store, progress: Progress, wait: float, **settings: Any) -> Json:
     from graphsvc.pipeline.topics import find_topics
 
-    return {"found": find_topics(store, progress=progress, **settings).height}
+    return {"found": find_topics(store, progress=progress, wait=wait, **settings).height}
 
 
 KINDS: dict[str, Callable[..., Any]] = {

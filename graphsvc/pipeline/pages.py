@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 import polars as pl
 
 from graphsvc.errors import InputError, NotFoundError
+from graphsvc.pipeline.listing import first
 from graphsvc.pipeline.runs import next_settings
 from graphsvc.pipeline.states import DIGITS, DOMINANT_SHARE, dominant
-from graphsvc.pipeline.topics import first
 from graphsvc.store import Store
 from graphsvc.store.schema import NODES, TEXT
 from graphsvc.text import load_model
@@ -62,9 +62,7 @@ def score_texts(store: Store, texts: pl.Series, names: pl.Series, text_model: st
         name = text_model or next_settings(reader).text_model
     model = load_model(name)
     scores = score_documents(texts, model)
-    for unread in names.filter(scores["polarity"].is_null()):
-        known = f" in a language that the text model knows ({', '.join(model.languages)})" * bool(
-            model.languages
-        )
-        raise InputError(f"{unread} has no words{known}.")
+    if len(unread := names.filter(scores["polarity"].is_null())):
+        known = f" in a language that the text model knows ({', '.join(model.languages)})"
+        raise InputError(f"{unread[0]} has no words{known if model.languages else ''}.")
     return scores.with_columns(pl.col(pl.Float64).round(DIGITS))

@@ -10,7 +10,6 @@ from graphsvc.inference.network import Ties
 from graphsvc.pipeline.intervals import Clock
 from graphsvc.pipeline.network import index_of, stored_clock, tie_arrays, user_ids
 from graphsvc.store import Reader
-from graphsvc.store.reader import Ids
 from graphsvc.vocabulary import SHARES
 
 
@@ -44,9 +43,3 @@ def load_panel(reader: Reader) -> StoredPanel:
     )
     arrays = tie_arrays(ties, users, clock)
     return StoredPanel(panel, arrays, users, clock, find_communities(len(users), arrays))
-
-
-def handles(reader: Reader, ids: Ids) -> dict[str, str]:
-    """What to call each of these users: their handle, or else their id."""
-    found = reader.nodes("User", "id", "handle", ids=ids)
-    return dict(found.select("id", pl.coalesce("handle", "id").alias("name")).iter_rows())

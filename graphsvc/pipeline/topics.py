@@ -3,15 +3,19 @@
 import polars as pl
 
 from graphsvc.errors import InputError, NotFoundError
-from graphsvc.pipeline.states import DIGITS, dominant, is_labelled, own_posts
+from graphsvc.pipeline.listing import checked_limit, first
+from graphsvc.pipeline.shares import mean_shares, with_shares
+from graphsvc.pipeline.states import DIGITS, dominant
 from graphsvc.progress import Progress, silent
 from graphsvc.store import Reader, Store
+from graphsvc.store.base import WAIT_SECONDS
 from graphsvc.store.schema import NODES, NUMBER
 from graphsvc.text.lexicon import emotion_named
 from graphsvc.vocabulary import EMOTIONS
 
 METHODS = ("emotion-topic", "published", "lda")
 MOST_TOPICS = 500
+EXCESS = 0.03  # over an emotion's share in all topics, for a topic to stand out
 NOTE = "topics"  # the settings of the stored topics, and a digest of the posts that they came from
 
 
@@ -21,6 +25,7 @@ def find_topics(
     method: str | None = None,
     seed: int | None = None,
     progress: Progress = silent,
+    wait: float = WAIT_SECONDS,
 ) -> pl.DataFrame:
     """Replace the Topic nodes, unless neither posts nor settings have changed.
 
@@ -32,11 +37,8 @@ def find_topics(
         raise InputError(f"The number of topics must be from 2 to {MOST_TOPICS}, or 0 to have it chosen.")
     if seed is not None and (type(seed) is not int or not 0 <= seed < 2**32):
         raise InputError("The seed must be a whole number from 0 to 4,294,967,295.")
-    given = {
-        name: value
-        for name, value in dict(count=count, method=method, seed=seed).items()
-        if value is not None
-    }
+    named = {"count": count, "method": method, "seed": seed}
+    given = {name: value for name, value in named.items() if value is not None}
 
     with store.reading() as reader:
         last = reader.note(NOTE) or {}
@@ -45,7 +47,7 @@ def find_topics(
     if not current:
         from graphsvc.text.subjects import find_subjects
 
-        with store.writing() as writer:
+        with store.writing(wait) as writer:
             posts = _posts(writer)
             found, links = _named(posts, *find_subjects(posts, **settings, progress=progress))
             writer.put_note(NOTE, {"settings": settings})
@@ -63,6 +65,18 @@ def topics(store: Store, emotion: str | None = None, limit: int | None = None) -
         return first(reader.nodes("Topic").sort(order, "id", descending=[True, False]), limit)
 
 
+def standing_out(found: pl.DataFrame, limit: int) -> tuple[dict[str, float], dict[str, pl.DataFrame]]:
+    """Each emotion's share in all these topics, and the topics that hold much more of it, strongest first."""
+    usual = found.select(mean_shares("posts")).row(0, named=True)
+    above = {
+        emotion: found.filter(pl.col(emotion) >= share + EXCESS)
+        .sort(emotion, descending=True, maintain_order=True)
+        .head(limit)
+        for emotion, share in usual.items()
+    }
+    return usual, above
+
+
 def topic_posts(store: Store, topic: str, emotion: str | None = None, limit: int = 5) -> pl.DataFrame:
     """The posts most wholly about a topic, or those of them that show most of `emotion`. No text repeats."""
     factor = "1.0" if emotion is None else f"coalesce(n.{emotion_named(emotion)}, 0.0)"
@@ -77,24 +91,10 @@ def topic_posts(store: Store, topic: str, emotion: str | None = None, limit: int
     return posts.unique("text", keep="first", maintain_order=True).head(limit)
 
 
-def checked_limit(limit: int) -> int:
-    if type(limit) is not int or not 1 <= limit <= 10**9:
-        raise InputError("The limit must be a whole number from 1 to 1,000,000,000.")
-    return limit
-
-
-def first(rows: pl.DataFrame, limit: int | None) -> pl.DataFrame:
-    return rows if limit is None else rows.head(checked_limit(limit))
-
-
 def _posts(reader: Reader) -> pl.DataFrame:
     """People's own posts with their emotions: from labels where given, or else from the text."""
-    emotions = (
-        pl.when(is_labelled()).then(pl.col("labels").list.contains(e).cast(NUMBER)).otherwise(e).alias(e)
-        for e in EMOTIONS
-    )
-    stored = own_posts(reader.posts("id", "user", "text", "kind", "labels", *EMOTIONS))
-    posts = stored.select("id", "user", "text", *emotions).drop_nulls().sort("id")
+    stored = with_shares(reader.posts("id", "user", "text", "kind", "labels", *EMOTIONS))
+    posts = stored.select("id", "user", "text", *EMOTIONS).drop_nulls().sort("id")
     if posts.is_empty():
         raise NotFoundError("No post has emotions yet. Run `graphsvc ingest` and `graphsvc infer` first.")
     return posts

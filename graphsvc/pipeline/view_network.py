@@ -8,10 +8,12 @@ import polars as pl
 from graphsvc.analysis.layout import pack, spiral
 from graphsvc.pipeline.communities import leaders
 from graphsvc.pipeline.findings import kept_findings
-from graphsvc.pipeline.panel import StoredPanel, handles
+from graphsvc.pipeline.listing import handles
+from graphsvc.pipeline.panel import StoredPanel
 from graphsvc.pipeline.queries import run_named
+from graphsvc.pipeline.shares import mean_shares
 from graphsvc.pipeline.view_posts import shortened
-from graphsvc.pipeline.view_steps import as_rows, mean_shares, step_times, step_width
+from graphsvc.pipeline.view_steps import as_rows, step_times, step_width
 from graphsvc.store import Reader, Writer
 from graphsvc.vocabulary import EMOTIONS
 
@@ -30,6 +32,12 @@ def kept_views(reader: Reader) -> dict[str, Any] | None:
             burst["posts"] = pl.DataFrame(burst["posts"]).with_columns(shortened("text")).to_dicts()
     views: dict[str, Any] = findings | mine
     return views
+
+
+def kept_rankings(reader: Reader) -> dict[str, list[dict[str, Any]]]:
+    """By emotion, the first rows of the query `top_users`."""
+    note = reader.note(NOTE)
+    return note["ranked"] if note else {}
 
 
 def keep_network(writer: Writer, stored: StoredPanel) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
-from graphsvc.pipeline.panel import handles
-from graphsvc.pipeline.states import is_labelled, own_posts
+from graphsvc.pipeline.listing import handles
+from graphsvc.pipeline.shares import with_shares
 from graphsvc.store import Reader
 from graphsvc.vocabulary import EMOTIONS
 
@@ -19,15 +19,6 @@ LEAST_SCORE = 0.1
 def shortened(column: str) -> pl.Expr:
     text = pl.col(column)
     return pl.when(text.str.len_chars() > CHARS).then(text.str.head(CHARS) + "…").otherwise(text)
-
-
-def with_shares(posts: pl.DataFrame) -> pl.DataFrame:
-    """People's own posts, with what each adds to the shares: its labels, or else its scores."""
-    labelled = (
-        pl.when(is_labelled()).then(pl.col("labels").list.contains(e).cast(pl.Float64)).otherwise(e).alias(e)
-        for e in EMOTIONS
-    )
-    return own_posts(posts).with_columns(labelled).drop_nulls(EMOTIONS)
 
 
 def quoted(reader: Reader, posts: pl.DataFrame) -> pl.DataFrame:

@@ -23,11 +23,6 @@ def step_times(clock: Clock, width: int) -> dict[str, pl.Expr]:
     return {"start": clock.start(first), "end": clock.start(first + width)}
 
 
-def mean_shares(weight: str) -> pl.Expr:
-    """Aggregates the six emotions' columns."""
-    return (pl.col(EMOTIONS) * pl.col(weight)).sum() / pl.sum(weight)
-
-
 def as_rows(*columns: str | pl.Expr) -> pl.Expr:
     """A compact row for JSON: these whole numbers, then the six shares in thousandths."""
     return pl.concat_list(*columns, (pl.col(EMOTIONS) * 1000).round().cast(pl.Int64))

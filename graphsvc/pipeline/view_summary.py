@@ -8,15 +8,15 @@ from graphsvc.errors import NotFoundError
 from graphsvc.pipeline.network import stored_clock
 from graphsvc.pipeline.pages import pages
 from graphsvc.pipeline.queries import run_named
+from graphsvc.pipeline.shares import mean_shares
 from graphsvc.pipeline.status import status
-from graphsvc.pipeline.topics import topics
-from graphsvc.pipeline.view_steps import mean_shares, step_times, step_width
+from graphsvc.pipeline.topics import standing_out, topics
+from graphsvc.pipeline.view_steps import step_times, step_width
 from graphsvc.store import Reader, Store
 from graphsvc.vocabulary import EMOTIONS
 
 POINTS = 400
 TOPICS = 6  # for each emotion
-EXCESS = 0.03  # over the share in all topics, for a topic to stand out
 PAGES = 200
 
 
@@ -61,12 +61,6 @@ def _topics(found: pl.DataFrame) -> dict[str, Any] | None:
     """For each emotion, the topics that hold much more of it than the others do."""
     if found.is_empty():
         return None
-    usual = found.select(mean_shares("posts")).row(0, named=True)
     shown = found.select("id", "words", "posts", *EMOTIONS)
-    above = {
-        emotion: shown.filter(pl.col(emotion) >= usual[emotion] + EXCESS)
-        .sort(emotion, descending=True, maintain_order=True)
-        .head(TOPICS)
-        for emotion in EMOTIONS
-    }
+    usual, above = standing_out(shown, TOPICS)
     return {"found": found.height, "usual": usual, "above": above, "largest": shown.head(TOPICS)}

@@ -5,11 +5,12 @@ from typing import Any
 
 import polars as pl
 
+from graphsvc.pipeline.listing import handles
 from graphsvc.pipeline.network import stored_clock
-from graphsvc.pipeline.panel import handles
+from graphsvc.pipeline.shares import mean_shares, with_shares
 from graphsvc.pipeline.states import dominant
-from graphsvc.pipeline.view_posts import COLUMNS, quoted, with_shares
-from graphsvc.pipeline.view_steps import as_rows, mean_shares, step_times, step_width
+from graphsvc.pipeline.view_posts import COLUMNS, quoted
+from graphsvc.pipeline.view_steps import as_rows, step_times, step_width
 from graphsvc.store import Reader
 from graphsvc.vocabulary import EMOTIONS, SHARES
 

@@ -216,9 +216,8 @@ def _is_property(parts: list[Part], variables: dict[str, float]) -> bool:
 
 
 def _arguments(parts: list[Part]) -> list[list[Part]]:
-    return [list(run) for is_comma, run in groupby(parts, lambda part: part.text == ",") if not is_comma] or [
-        []
-    ]
+    runs = groupby(parts, lambda part: part.text == ",")
+    return [list(run) for is_comma, run in runs if not is_comma] or [[]]
 
 
 def _weight(value: Any) -> int:

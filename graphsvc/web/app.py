@@ -6,7 +6,16 @@ from flask import Flask, Response, current_app, request
 from werkzeug.exceptions import RequestEntityTooLarge
 from werkzeug.routing import BaseConverter
 
-from graphsvc.web import dashboard, limits, monitoring, routes_graph, routes_jobs, routes_text
+from graphsvc.web import (
+    dashboard,
+    limits,
+    monitoring,
+    routes_findings,
+    routes_graph,
+    routes_jobs,
+    routes_text,
+    routes_uploads,
+)
 from graphsvc.web.access import Tokens, check_access
 from graphsvc.web.replies import Json, error_reply
 from graphsvc.web.service import Service
@@ -15,6 +24,8 @@ from graphsvc.web.spec import spec
 BLUEPRINTS = [
     routes_graph.routes,
     routes_text.routes,
+    routes_findings.routes,
+    routes_uploads.routes,
     routes_jobs.routes,
     monitoring.routes,
     dashboard.blueprint,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from flask import current_app
 from werkzeug.exceptions import TooManyRequests
 
+from graphsvc.pipeline import topics
 from graphsvc.pipeline.queries import named_queries
 from graphsvc.pipeline.runs import last_run
 from graphsvc.store import Store
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 CACHED = 64  # results
 CACHE_SECONDS = 300  # on Neo4j, which does not tell of every change
+COUNTED = ("User", "Post", "Page", "Change", "Tombstone", "Meta", "FOLLOWS")  # for signs of one
 
 T = TypeVar("T")
 
@@ -67,8 +69,8 @@ class Service:
             return self._move_to(self._files.published())
         with self.store.reading() as reader:
             run = last_run(reader)
-            counts = [reader.count(label) for label in ("Post", "Change", "Tombstone", "Meta")]
-        self._move_to((run and (run.id, run.status), *counts, time.monotonic() // CACHE_SECONDS))
+            signs = [*map(reader.count, COUNTED), str(reader.note(topics.NOTE))]
+        self._move_to((run and (run.id, run.status), *signs, time.monotonic() // CACHE_SECONDS))
 
     @contextmanager
     def slow(self) -> Iterator[None]:

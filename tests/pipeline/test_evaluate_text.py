@@ -1,10 +1,12 @@
 import numpy as np
 import polars as pl
 import pytest
+from click.testing import CliRunner
 from scipy.stats import ttest_rel
 
 from graphsvc.analysis.text_comparison import compare, intensity_scores, stage_scores, with_truth
 from graphsvc.analysis.text_methods import from_polarity
+from graphsvc.cli import main
 from graphsvc.errors import InputError
 from graphsvc.pipeline.evaluate_text import evaluate_text
 from graphsvc.text.knowledge import PARSER
@@ -95,3 +97,11 @@ def test_emotion_labels_bring_the_comparison_of_topic_models(file):
 def test_a_comparison_that_cannot_be_made_says_why(file, count, settings, message):
     with pytest.raises(InputError, match=message):
         evaluate_text(file(rated_posts(count).drop("valence")), **settings)
+
+
+def test_the_command_reads_a_legacy_encoding(tmp_path):
+    posts = rated_posts(50).with_columns(pl.col("text") + " café")
+    (tmp_path / "old.csv").write_bytes(posts.write_csv().encode("cp1252"))
+    options = ["--task", "text", "--text-model", "fast", "--encoding", "cp1252"]
+    result = CliRunner().invoke(main, ["evaluate", str(tmp_path / "old.csv"), *options])
+    assert result.exit_code == 0 and "fast" in result.stdout, result.output

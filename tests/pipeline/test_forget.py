@@ -1,4 +1,5 @@
 import io
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -45,6 +46,7 @@ def test_a_forgotten_person_is_gone_and_stays_gone(graph):
     again = graph.ingest(*FILES)
     assert (again.new, again.skipped["forgotten user"]) == (0, 2)
     assert_same(content(graph), left)
+    assert b"marmalade" not in on_disk(graph) and "withheld" in Path(again.skipped_file).read_text("utf-8")
     with pytest.raises(NotFoundError):
         graph.forget("Quillfeather")
 
@@ -115,3 +117,9 @@ def test_a_report_under_way_does_not_outlive_forget(embedded, monkeypatch):
     with pytest.raises(BusyError, match="again"):
         embedded.report()
     assert b"marmalade" not in on_disk(embedded)
+
+
+def test_saved_rows_that_were_edited_stop_forget_with_a_message(embedded):
+    Path(embedded.ingest(*FILES).skipped_file).write_text("Quillfeather;marmalade\n", encoding="utf-8")
+    with pytest.raises(InputError, match="Move or delete"):
+        embedded.forget("Quillfeather")

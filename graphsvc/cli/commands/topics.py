@@ -5,13 +5,9 @@ import click
 import graphsvc
 from graphsvc.cli import options
 from graphsvc.cli.terminal import printable
-from graphsvc.vocabulary import EMOTIONS
 
 if TYPE_CHECKING:
     import polars as pl
-
-# A topic stands out for an emotion if its posts show this much more of it than the topics together.
-EXCESS = 0.03
 
 
 @click.command("topics")
@@ -44,16 +40,13 @@ def command(
     from graphsvc.text.lexicon import emotion_named
 
     emotion = None if emotion is None else emotion_named(emotion)
+    if topic is not None and (count, method, seed) != (None, None, None):
+        raise click.UsageError("--topic shows a stored topic, so it takes no --count, --method or --seed.")
     with graphsvc.open(db, create=False) as graph:
         if topic is not None:
-            if (count, method, seed) != (None, None, None):
-                raise click.UsageError(
-                    "--topic shows a stored topic, so it takes no --count, --method or --seed."
-                )
             posts = graph.topic_posts(topic, emotion, limit or 10)
-            output.print_table(
-                posts if form else posts.select("time", "user", *filter(None, [emotion]), "text"), form
-            )
+            brief = ["time", "user", emotion, "text"] if emotion else ["time", "user", "text"]
+            output.print_table(posts if form else posts.select(brief), form)
             return
         with output.progress_bars() as progress:
             found = graph.find_topics(count, method, seed, progress)
@@ -67,15 +60,17 @@ def command(
 
 
 def _overview(found: "pl.DataFrame", limit: int) -> None:
-    import polars as pl
+    from graphsvc.pipeline.topics import standing_out
 
     click.echo(f"{found.height} topics, with {found['posts'].sum():,} posts.")
-    sections = []
-    for emotion in EMOTIONS:
-        usual = found.select((pl.col(emotion) * pl.col("posts")).sum() / pl.col("posts").sum()).item()
-        above = found.filter(pl.col(emotion) >= usual + EXCESS).sort(emotion, descending=True)
-        if above.height:
-            sections.append((f"{emotion.capitalize()} (all topics: {usual:.0%})", emotion, above))
+    if found.is_empty():
+        return
+    usual, above = standing_out(found, limit)
+    sections = [
+        (f"{emotion.capitalize()} (all topics: {usual[emotion]:.0%})", emotion, rows)
+        for emotion, rows in above.items()
+        if rows.height
+    ]
     for title, column, rows in [*sections, ("Largest", None, found)]:
         click.secho(f"\n{title}", bold=True)
         for row in rows.head(limit).iter_rows(named=True):

@@ -13,7 +13,8 @@ export function circles({ nodes, links }, moods, painter, chosen, width, height)
     Math.max(...nodes.map((n) => n[name] + n.radius)),
   ];
   const [across, up] = [extent("x"), extent("y")];
-  const most = nodes[0].members ? 80 : 18;
+  const areCommunities = Boolean(nodes[0].members);
+  const most = areCommunities ? 80 : 18;
   const scale = Math.min((width - 16) / (across[1] - across[0]), (height - 40) / (up[1] - up[0]), most);
   const range = ([low, high], pixels) => [-1, 1].map((side) => (low + high + (side * pixels) / scale) / 2);
   const path = (name) => links.flatMap(([a, b]) => [nodes[a][name], nodes[b][name], null]);
@@ -29,7 +30,7 @@ export function circles({ nodes, links }, moods, painter, chosen, width, height)
       scale > 45 && i < NAMED && { ...at, text: leader, yanchor: "top", yshift: -pixels, font: { size: 11 } },
     ];
   };
-  const labels = nodes[0].members ? nodes.flatMap(label).filter(Boolean) : [];
+  const labels = areCommunities ? nodes.flatMap(label).filter(Boolean) : [];
   return {
     data: [
       {
@@ -37,15 +38,13 @@ export function circles({ nodes, links }, moods, painter, chosen, width, height)
         y: path("y"),
         mode: "lines",
         hoverinfo: "skip",
-        line: { color: "#5b667330", width: nodes[0].members ? 1.2 : 0.6 },
+        line: { color: "#5b667330", width: areCommunities ? 1.2 : 0.6 },
       },
       {
-        ...{
-          x: nodes.map((node) => node.x),
-          y: nodes.map((node) => node.y),
-          mode: "markers",
-          hoverinfo: "text",
-        },
+        x: nodes.map((node) => node.x),
+        y: nodes.map((node) => node.y),
+        mode: "markers",
+        hoverinfo: "text",
         text: nodes.map((node, i) => describe(node, moods.get(i))),
         marker: {
           size: nodes.map((node) => 2 * node.radius * scale),

@@ -42,6 +42,7 @@ function form(graph, label, send, ...fields) {
       let job = await send(new FormData(event.target)).finally(() => (submit.disabled = false));
       const report = (job) => fill(status, progressOf(job));
       job = await follow(job, report);
+      if (job.result.warning) throw new Error(`The files were loaded. ${job.result.warning}`);
       if (job.result.next_job) await follow(await get(`api/jobs/${job.result.next_job}`), report);
       return el("p", "Done. ", link("See the findings", "overview"));
     });

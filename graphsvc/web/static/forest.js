@@ -11,13 +11,11 @@ export const interval = ({ effect, low, high }) =>
 export function forest(label, rows, title) {
   const each = Math.max(...rows.map((row) => row.marks.length));
   const trace = (mark, y) => ({
-    ...{
-      x: [mark.effect],
-      y: [y],
-      mode: "markers",
-      hoverinfo: "text",
-      text: `${mark.name}: ${interval(mark)}`,
-    },
+    x: [mark.effect],
+    y: [y],
+    mode: "markers",
+    hoverinfo: "text",
+    text: `${mark.name}: ${interval(mark)}`,
     marker: {
       color: mark.colour,
       symbol: mark.symbol,
@@ -46,12 +44,12 @@ export function forest(label, rows, title) {
         title: { text: title, font: { size: 12 } },
       }),
       yaxis: axis({
-        ...{ range: [rows.length - 0.5, -0.5], showgrid: false, ticklabelstandoff: 10 },
-        ...{
-          tickvals: rows.map((row, y) => y),
-          ticktext: rows.map((row) => row.label),
-          tickfont: { size: 13, color: colour("ink") },
-        },
+        range: [rows.length - 0.5, -0.5],
+        showgrid: false,
+        ticklabelstandoff: 10,
+        tickvals: rows.map((row, y) => y),
+        ticktext: rows.map((row) => row.label),
+        tickfont: { size: 13, color: colour("ink") },
       }),
     },
   });

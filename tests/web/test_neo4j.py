@@ -1,10 +1,11 @@
-"""The API while Neo4j is down."""
+"""What the server does differently on Neo4j, which may be down, and does not tell of changes."""
 
 import socket
 from contextlib import closing
 
 import neo4j
 
+from graphsvc.pipeline import topics
 from graphsvc.store import open_store
 from graphsvc.web.access import Tokens
 from graphsvc.web.app import create_app
@@ -31,3 +32,14 @@ def test_every_route_answers_503_without_retrying(neo4j_url, caplog):
         replies.append(client.post("/api/items", json={"items": [{"title": "A", "emotions": "joy"}]}))
     assert {(reply.status_code, reply.headers["Retry-After"]) for reply in replies} == {(503, "5")}
     assert "will be retried" not in caplog.text
+
+
+def test_new_topics_are_not_hidden_by_the_cache(neo4j_url):
+    with (
+        closing(open_store(neo4j_url)) as store,
+        closing(Service(store, JobQueue(store), Limits())) as service,
+    ):
+        for seed in (1, 2):
+            with store.writing() as writer:
+                writer.put_note(topics.NOTE, {"settings": {"seed": seed}})
+            assert service.cached("summary", lambda: seed) == seed  # noqa: B023
