@@ -32,10 +32,11 @@ class Network(TextModel):
 
     @classmethod
     def load(cls, folder: Path, card: Card) -> Self:
-        return cls(card, folder / GRAPH, folder / cls.vocabulary_file)
+        return cls(card, *((folder / name).resolve(strict=True) for name in (GRAPH, cls.vocabulary_file)))
 
     def contents(self) -> Iterator[bytes]:
-        for path in (self.vocabulary, self.graph):
+        weights = self.graph.with_name(f"{self.graph.name}_data")  # a large graph keeps them beside it
+        for path in filter(Path.exists, (self.vocabulary, self.graph, weights)):
             with path.open("rb") as file:
                 while block := file.read(1 << 20):
                     yield block

@@ -1,4 +1,5 @@
 import json
+import shutil
 
 import numpy as np
 import onnx
@@ -65,6 +66,20 @@ def test_languages_come_from_the_model_card(folder):
 
 def test_the_id_follows_the_labels(folder):
     assert load_model(folder(["joy", "fear", "anger"])).id != load_model(folder(["fear", "joy", "anger"])).id
+
+
+def test_the_id_follows_weights_kept_beside_the_graph(folder):
+    path, ids = folder(["joy", "fear", "anger"]), set()
+    for weights in (b"1", b"2"):
+        (path / "model.onnx_data").write_bytes(weights)
+        ids.add(load_model(path).id)
+    assert len(ids) == 2
+
+
+def test_a_copy_of_a_shipped_model_that_lacks_a_file_is_refused(tmp_path):
+    shutil.copy(WEIGHTS_FOLDER / "fast" / "model.json", tmp_path)
+    with pytest.raises(InputError, match="damaged.*model.onnx"):
+        load_model(tmp_path)
 
 
 def test_unusable_folders_are_refused(folder, tmp_path):
