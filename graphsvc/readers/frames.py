@@ -1,5 +1,6 @@
 """Tables whose cells have types: Polars and pandas frames, and Parquet."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import date, datetime
 from typing import IO, Any
@@ -117,7 +118,7 @@ def _pandas(column: Any) -> pl.Series:
     """Polars takes the common types. It knows no zone such as +05:30, and an object column may mix types."""
     if str(column.dtype).startswith("datetime64"):
         return _texts(pl.Series(column.to_numpy("datetime64[us]")))  # in UTC
-    if str(column.dtype).lower() in ("str", "string", "int64"):
+    if re.fullmatch(r"(?i)str|string|u?int\d+|timedelta64.*", str(column.dtype)):
         return _texts(pl.Series(pl.from_pandas(column)))
     return spelled(column.astype(object).where(column.notna(), None))
 
