@@ -3,24 +3,20 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import MAXYEAR, MINYEAR
 from typing import Any
 
 import click
 import polars as pl
-from tabulate import tabulate
-from tqdm import tqdm
 
 from graphsvc.cli.terminal import print_text, printable
+from graphsvc.errors import QueryError
 from graphsvc.plain import csv_text, flat, jsonable
 from graphsvc.progress import Progress
 
 
 def print_json(value: Any) -> None:
-    click.echo(_json(value))
-
-
-def _json(value: Any) -> str:
-    return json.dumps(jsonable(value), ensure_ascii=False, indent=2)
+    click.echo(json.dumps(jsonable(value), ensure_ascii=False, indent=2))
 
 
 def print_result(value: Any, form: str | None, summary: str) -> None:
@@ -32,19 +28,21 @@ def print_result(value: Any, form: str | None, summary: str) -> None:
 
 
 def print_table(frame: pl.DataFrame, form: str | None = None) -> None:
-    print_text(table_text(frame, form))
-
-
-def table_text(frame: pl.DataFrame, form: str | None) -> str:
     """`form` is "json", "csv", or None for people."""
+    years = (column.dt.year() for column in frame.select(pl.col(pl.Datetime)))
+    if not all(year.is_between(MINYEAR, MAXYEAR).all() for year in years):
+        raise QueryError(f"The result holds a time outside the years {MINYEAR} to {MAXYEAR}.")
     if form == "json":
-        return _json(frame) + "\n"
-    if form == "csv":
-        return csv_text(frame)
-    rows = [[_cell(cell) for cell in row] for row in flat(frame).iter_rows()]
-    align = ["right" if dtype.is_numeric() else "left" for dtype in frame.dtypes] if rows else None
-    headers = [printable(name) for name in frame.columns]
-    return tabulate(rows, headers=headers, disable_numparse=True, colalign=align) + "\n"
+        print_json(frame)
+    elif form == "csv":
+        print_text(csv_text(frame))
+    else:
+        from tabulate import tabulate
+
+        rows = [[_cell(cell) for cell in row] for row in flat(frame).iter_rows()]
+        align = ["right" if dtype.is_numeric() else "left" for dtype in frame.dtypes] if rows else None
+        headers = [printable(name) for name in frame.columns]
+        click.echo(tabulate(rows, headers=headers, disable_numparse=True, colalign=align))
 
 
 def _cell(value: Any) -> str:
@@ -57,6 +55,8 @@ def _cell(value: Any) -> str:
 @contextmanager
 def progress_bars() -> Iterator[Progress]:
     """One bar at a time, shown only on a terminal."""
+    from tqdm import tqdm
+
     with tqdm(disable=None, leave=False, unit="", unit_scale=True) as bar:
 
         def show(stage: str, done: int, total: int | None) -> None:

@@ -3,18 +3,15 @@
 import multiprocessing
 import os
 import signal
-import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from multiprocessing.connection import Connection
-from types import ModuleType
 from typing import Any
 
 import psutil
 
 LOW_PRIORITY = getattr(psutil, "BELOW_NORMAL_PRIORITY_CLASS", 10)
-_starting = threading.Lock()
 
 
 class Child:
@@ -26,8 +23,7 @@ class Child:
         context = multiprocessing.get_context("spawn")
         self.pipe, theirs = context.Pipe()
         self._process = context.Process(target=_main, args=(serve, theirs, *arguments), daemon=True)
-        with _without_main_script():
-            self._process.start()
+        self._process.start()
         theirs.close()
         self._watched = psutil.Process(self._process.pid)
         if background:
@@ -48,17 +44,6 @@ class Child:
         self._process.kill()
         self._process.join()
         self.pipe.close()
-
-
-@contextmanager
-def _without_main_script() -> Iterator[None]:
-    """Else the child would run the parent's script again, and a user's may not expect that."""
-    with _starting:
-        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
-        try:
-            yield
-        finally:
-            sys.modules["__main__"] = main
 
 
 def _main(serve: Callable[..., None], pipe: Connection, *arguments: Any) -> None:

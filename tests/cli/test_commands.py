@@ -74,7 +74,8 @@ def test_analyze_then_query(db, monkeypatch):
         (["infer", "--interval", "soon"], "--interval"),
         (["infer", "--text-model", "./absent"], "absent"),
         (["query", "MATCH (n RETURN n"], "query failed"),
-        (["query", "RETURN timestamp('200000-01-01')"], "query"),
+        (["query", "RETURN timestamp('200000-01-01')"], "query failed"),
+        (["query", "UNWIND range(1, 2000) AS i RETURN timestamp('200000-01-01')"], "year"),
         (["query", "RETURN 1 AS a, 2 AS a"], "query failed"),
         (["explain", "ann", "--db", "absent"], "no graph at absent"),
         (["query", "--name", "top_users", "--param", "since=0001-01-01T00:00+02:00"], "years 1 to 9999"),
@@ -98,17 +99,6 @@ def test_results_are_utf8_whatever_the_locale(monkeypatch):
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     command = [sys.executable, "-m", "graphsvc", "query", "RETURN '\U0001f600' AS face", "--csv"]
     assert subprocess.run(command, capture_output=True).stdout.decode().split() == ["face", "\U0001f600"]
-
-
-def test_a_script_that_calls_query_runs_once(tmp_path):
-    run("ingest", "posts.csv")
-    script = "from graphsvc.cli import main; print('ran'); main(['query', 'RETURN 1 AS n', '--csv'])"
-    (tmp_path / "mine.py").write_text(script, encoding="utf-8")
-    assert subprocess.run([sys.executable, "mine.py"], capture_output=True).stdout.split() == [
-        b"ran",
-        b"n",
-        b"1",
-    ]
 
 
 def test_help_loads_nothing_heavy():

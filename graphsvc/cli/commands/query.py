@@ -2,17 +2,12 @@ import json
 import re
 from contextlib import suppress
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 import graphsvc
 from graphsvc.cli import options
-from graphsvc.cli.terminal import print_text
-from graphsvc.errors import GraphsvcError, QueryError
-
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
 
 
 @click.command("query")
@@ -36,53 +31,19 @@ def command(
     In your own Cypher a parameter is a number, a time or JSON if it reads as one, and else text. Quotes make
     it text: --param 'id="42"'.
     """
+    from graphsvc.cli import output
+
     if (cypher is not None) + (name is not None) + listing != 1:
         raise click.UsageError("Give one of CYPHER, --name and --list.")
     if listing:
         _list_queries(form)
-    elif cypher is None:
-        print_text(_answer(db, form, name=name, params=params))
-    else:
-        typed = {key: _typed(cypher, key, value) for key, value in params.items()}
-        print_text(_answer_apart(db, form, cypher, typed))
-
-
-def _answer(db: str, form: str | None, **query: Any) -> str:
-    from graphsvc.cli.output import table_text
-
+        return
     with graphsvc.open(db, create=False) as graph:
-        return table_text(graph.query(**query), form)
-
-
-def _answer_apart(db: str, form: str | None, cypher: str, params: dict[str, Any]) -> str:
-    """In a process of its own, as a user's Cypher can crash the engine, or make it deaf to Ctrl-C.
-
-    This process loads no library meanwhile, so little time is lost.
-    """
-    from graphsvc.pipeline.child import Child
-
-    child = Child(_send_answer, db, form, cypher, params)
-    try:
-        reply: str | Exception = child.pipe.recv()
-    except Child.GONE:
-        raise QueryError(
-            "The engine crashed on this query, as it does on a time beyond the year 9999, or without enough "
-            "memory. The graph is unharmed."
-        ) from None
-    finally:
-        child.kill()
-    if isinstance(reply, Exception):
-        raise reply
-    return reply
-
-
-def _send_answer(pipe: "Connection", db: str, form: str | None, cypher: str, params: dict[str, Any]) -> None:
-    try:
-        pipe.send(_answer(db, form, cypher=cypher, params=params))
-    except (GraphsvcError, OSError) as error:
-        pipe.send(error)
-    except Exception as error:  # a value that the engine's library cannot convert
-        pipe.send(QueryError(f"The query failed: {error.__cause__ or error}"))
+        if cypher is None:
+            rows = graph.query(name=name, params=params)
+        else:
+            rows = graph.query(cypher, {key: _typed(cypher, key, value) for key, value in params.items()})
+    output.print_table(rows, form)
 
 
 def _typed(cypher: str, key: str, value: str) -> Any:
