@@ -22,7 +22,7 @@ from graphsvc.inference.shelf import Arrays, Shelf
 
 FEWEST_LABELS = 10  # of yes and of no; with fewer, confident text joins them as seeds
 ENOUGH = 20_000  # held-out states after which more folds are not worth their time
-MOST_SWEEPS = 20
+MOST_SWEEPS = 30
 RESTLESS = 0.001  # the share of the states that may still move when a trial counts as settled
 
 # Has every part take a step of CollectivePart, with these arguments, and returns what each returned.

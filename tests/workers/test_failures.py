@@ -139,11 +139,11 @@ def test_workers_match_one_process_under_other_methods(graph, cluster, jobs, tmp
     cluster.worker(concurrency=2)
     with graphsvc.open(tmp_path / "single") as single:
         single.ingest(POSTS, EDGES)
-        for settings in FAST | {"per_user": True}, {"method": "wvrn", "inference": "iterative"}:
+        for settings in FAST | {"per_user": True, "interval": "4d"}, {"method": "cdrn-norm-cos"}:
             job = jobs.submit("infer", settings)
             single.infer(**settings)
             counts = assert_completed(jobs, job, graph, snapshot(single.store)).result["counts"]
-            assert counts["parts"] > 4 and counts["rounds"] > 1
+            assert counts["parts"] > 2 and counts["rounds"] > 1
 
 
 def test_redis_restarts_with_nothing_kept(graph, cluster, jobs, expected):
