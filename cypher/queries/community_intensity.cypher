@@ -4,13 +4,16 @@
 // $until: time = 9999-01-01
 // $limit: count = 50
 MATCH (u:User)-[:POSTED]->(p:Post)
-WHERE p.intensity IS NOT NULL AND p.kind <> 'repost' AND p.time >= $since AND p.time < $until
-WITH u.community AS community, count(*) AS posts,
-     avg(CASE WHEN p.intensity = 'strongly_negative' THEN 1.0 ELSE 0.0 END) AS strongly_negative,
-     avg(CASE WHEN p.intensity = 'negative' THEN 1.0 ELSE 0.0 END) AS negative,
-     avg(CASE WHEN p.intensity = 'neutral' THEN 1.0 ELSE 0.0 END) AS neutral,
-     avg(CASE WHEN p.intensity = 'positive' THEN 1.0 ELSE 0.0 END) AS positive,
-     avg(CASE WHEN p.intensity = 'strongly_positive' THEN 1.0 ELSE 0.0 END) AS strongly_positive
+WHERE p.time >= $since AND p.time < $until
+WITH u.community AS community, p.intensity AS intensity, count(*) AS n
+// Reposts, and posts that were not scored, have none.
+WHERE intensity IS NOT NULL
+WITH community, sum(n) AS posts,
+     sum(CASE WHEN intensity = 'strongly_negative' THEN 1.0 * n ELSE 0.0 END) / sum(1.0 * n) AS strongly_negative,
+     sum(CASE WHEN intensity = 'negative' THEN 1.0 * n ELSE 0.0 END) / sum(1.0 * n) AS negative,
+     sum(CASE WHEN intensity = 'neutral' THEN 1.0 * n ELSE 0.0 END) / sum(1.0 * n) AS neutral,
+     sum(CASE WHEN intensity = 'positive' THEN 1.0 * n ELSE 0.0 END) / sum(1.0 * n) AS positive,
+     sum(CASE WHEN intensity = 'strongly_positive' THEN 1.0 * n ELSE 0.0 END) / sum(1.0 * n) AS strongly_positive
 RETURN community, posts,
        CASE
          WHEN strongly_negative + negative + positive + strongly_positive = 0 THEN 'neutral'

@@ -1,8 +1,8 @@
 // The users whom the most people follow, retweet, mention or answer, with their mean shares.
 // $limit: count = 20
 MATCH (fan:User)-[:FOLLOWS|RETWEETED|MENTIONED|REPLIED_TO]->(u:User)
-WHERE fan.id <> u.id
-WITH u, count(DISTINCT fan.id) AS audience
+WHERE id(fan) <> id(u)
+WITH u, count(DISTINCT id(fan)) AS audience
 ORDER BY audience DESC, u.id LIMIT $limit
 OPTIONAL MATCH (u)-[:HAS_STATE]->(s:State)
 RETURN u.id AS user, u.handle AS handle, audience, count(s.id) AS states,

@@ -2,14 +2,23 @@
 // $emotion: emotion = anger
 // $limit: count = 10
 MATCH (s:State)
+WHERE s.start IS NOT NULL
+// These always hold. They let Neo4j read the index of States and nothing else.
+  AND s.user IS NOT NULL AND s.posts IS NOT NULL AND s.dominant IS NOT NULL AND s.anger_share IS NOT NULL
+  AND s.disgust_share IS NOT NULL AND s.fear_share IS NOT NULL AND s.joy_share IS NOT NULL
+  AND s.sadness_share IS NOT NULL AND s.surprise_share IS NOT NULL
 WITH s.start AS start,
+     s.anger_share AS anger, s.disgust_share AS disgust, s.fear_share AS fear,
+     s.joy_share AS joy, s.sadness_share AS sadness, s.surprise_share AS surprise
+WITH start,
      CASE $emotion
-       WHEN 'anger' THEN s.anger_share WHEN 'disgust' THEN s.disgust_share WHEN 'fear' THEN s.fear_share
-       WHEN 'joy' THEN s.joy_share WHEN 'sadness' THEN s.sadness_share WHEN 'surprise' THEN s.surprise_share
+       WHEN 'anger' THEN anger WHEN 'disgust' THEN disgust WHEN 'fear' THEN fear
+       WHEN 'joy' THEN joy WHEN 'sadness' THEN sadness WHEN 'surprise' THEN surprise
      END AS x
 WITH start, count(*) AS users, sum(x) AS total
 WITH collect({start: start, users: users, total: total}) AS intervals, sum(total) AS overall, sum(users) AS states
 UNWIND intervals AS one
-RETURN one.start AS start, one.users AS users, one.total / one.users AS share, overall / states AS usual,
-       (one.total + 10 * overall / states) / (one.users + 10) AS score
+// Grouping lets go of the list, which Neo4j would count once for each row that it sorts.
+WITH one.start AS start, max(one.users) AS users, max(one.total) AS total, max(overall / states) AS usual
+RETURN start, users, total / users AS share, usual, (total + 10 * usual) / (users + 10) AS score
 ORDER BY score DESC, start LIMIT $limit

@@ -4,18 +4,19 @@
 // $since: time = 1900-01-01
 // $until: time = 9999-01-01
 MATCH (p:Post)
-WHERE p.time >= $since AND p.time < $until AND p.kind <> 'repost'
-WITH p,
+WHERE p.time >= $since AND p.time < $until
+WITH p, p.labels AS labels,
      CASE $emotion
        WHEN 'anger' THEN p.anger WHEN 'disgust' THEN p.disgust WHEN 'fear' THEN p.fear
        WHEN 'joy' THEN p.joy WHEN 'sadness' THEN p.sadness WHEN 'surprise' THEN p.surprise
      END AS scored
 WITH p.id AS id, coalesce(scored, 0.0) AS tiebreak,
      CASE
-       WHEN p.labels IS NULL THEN scored
-       WHEN $emotion IN p.labels THEN 1.0
-       WHEN 'neutral' IN p.labels OR 'anger' IN p.labels OR 'disgust' IN p.labels OR 'fear' IN p.labels
-         OR 'joy' IN p.labels OR 'sadness' IN p.labels OR 'surprise' IN p.labels THEN 0.0
+       WHEN labels IS NULL THEN scored
+       WHEN p.kind = 'repost' THEN 0.0
+       WHEN $emotion IN labels THEN 1.0
+       WHEN 'neutral' IN labels OR 'anger' IN labels OR 'disgust' IN labels OR 'fear' IN labels
+         OR 'joy' IN labels OR 'sadness' IN labels OR 'surprise' IN labels THEN 0.0
        ELSE scored
      END AS score
 WHERE score > 0

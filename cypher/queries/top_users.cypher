@@ -6,10 +6,17 @@
 // $until: time = 9999-01-01
 MATCH (s:State)
 WHERE s.start >= $since AND s.start < $until
+// These always hold. They let Neo4j read the index of States and nothing else.
+  AND s.user IS NOT NULL AND s.posts IS NOT NULL AND s.dominant IS NOT NULL AND s.anger_share IS NOT NULL
+  AND s.disgust_share IS NOT NULL AND s.fear_share IS NOT NULL AND s.joy_share IS NOT NULL
+  AND s.sadness_share IS NOT NULL AND s.surprise_share IS NOT NULL
 WITH s.user AS user, s.posts AS n,
+     s.anger_share AS anger, s.disgust_share AS disgust, s.fear_share AS fear,
+     s.joy_share AS joy, s.sadness_share AS sadness, s.surprise_share AS surprise
+WITH user, n,
      CASE $emotion
-       WHEN 'anger' THEN s.anger_share WHEN 'disgust' THEN s.disgust_share WHEN 'fear' THEN s.fear_share
-       WHEN 'joy' THEN s.joy_share WHEN 'sadness' THEN s.sadness_share WHEN 'surprise' THEN s.surprise_share
+       WHEN 'anger' THEN anger WHEN 'disgust' THEN disgust WHEN 'fear' THEN fear
+       WHEN 'joy' THEN joy WHEN 'sadness' THEN sadness WHEN 'surprise' THEN surprise
      END AS x
 WITH user, sum(n) AS posts, sum(n * x) AS total, sum(n * x * x) AS squares, count(*) AS states
 WITH user, posts AS written, 1.0 * posts AS n, total, squares, states
@@ -28,7 +35,9 @@ WITH everyone, mean,
        ELSE within * scale / (spread - (users - 1) * within + 0.000000001)
      END AS prior
 UNWIND everyone AS one
-WITH one.user AS user, one.n AS n, one.total / one.n AS share, (one.total + prior * mean) / (one.n + prior) AS score
+// Grouping lets go of the list, which Neo4j would count once for each row that it sorts.
+WITH one.user AS user, max(one.n) AS n, max(one.total / one.n) AS share,
+     max((one.total + prior * mean) / (one.n + prior)) AS score
 ORDER BY score DESC, user LIMIT $limit
 MATCH (u:User {id: user})
 RETURN user, u.handle AS handle, n AS posts, share, score

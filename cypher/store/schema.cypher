@@ -16,13 +16,14 @@ CHECKPOINT
 CREATE CONSTRAINT graphsvc_<label> IF NOT EXISTS FOR (n:<label>) REQUIRE n.id IS UNIQUE
 
 // name: index (neo4j)
-CREATE INDEX graphsvc_<label>_<column> IF NOT EXISTS FOR (n:<label>) ON (n.<column>)
+CREATE INDEX graphsvc_<name> IF NOT EXISTS FOR (n:<label>) ON (<columns>)
 
 // name: await_indexes (neo4j)
-CALL db.awaitIndexes(300)
+CALL db.awaitIndexes(3600)
 
 // name: mark (neo4j)
 MERGE (format:Meta {id: 'graphsvc.format'}) ON CREATE SET format.value = $version
+MERGE (made:Meta {id: 'graphsvc.indexes'}) SET made.value = $indexes
 MERGE (lock:Meta {id: 'graphsvc.lock'}) ON CREATE SET lock.value = 'null'
 
 // name: identity (neo4j)

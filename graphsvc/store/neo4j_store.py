@@ -1,5 +1,6 @@
 """The Neo4j store, through the official driver."""
 
+import json
 import logging
 import os
 from collections.abc import Iterator
@@ -19,9 +20,17 @@ from graphsvc.store.neo4j_session import BATCH_ROWS, Neo4jLookup, Neo4jSession, 
 from graphsvc.store.reader import Ids, Reader, keys
 from graphsvc.store.schema import COUNT, FORMAT, NODES, TEXT, conform
 from graphsvc.store.writer import INTERVAL, Writer
+from graphsvc.vocabulary import SHARES
 
 SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
-INDEXES = (("Post", "time"), ("Post", "reply_to"), ("State", "start"), ("StagedState", "user"))
+INDEXES = {
+    "Post_time": ("Post", ["time"]),
+    "Post_reply_to": ("Post", ["reply_to"]),
+    "State_start": ("State", ["start"]),
+    "StagedState_user": ("StagedState", ["user"]),
+    # Holds all that the named queries on the network's mood read.
+    "State_shares": ("State", ["start", "user", "posts", "dominant", *SHARES]),
+}
 # Old and new States that one transaction swaps. A graph with fewer changes its interval atomically.
 SWAP_STATES = 100_000
 SCRATCH_BYTES = 8 << 20
@@ -77,16 +86,16 @@ class Neo4jStore(Store):
             yield session
 
     def _is_set_up(self) -> bool:
-        """False for an empty database. Refuses one that holds someone else's data, or a newer format."""
+        """False if an index is missing. Refuses someone else's data, and a newer format."""
         with self.reading() as reader:
             occupied = reader.fetch("nodes.any", {"found": COUNT}).height
-            version = reader.note("graphsvc.format")
+            version, indexes = reader.note("graphsvc.format"), reader.note("graphsvc.indexes")
         if version is None and occupied:
             raise StoreError(
                 f"{self.location} holds data that is not a graphsvc graph. Use an empty database."
             )
         self._check_format(version or FORMAT)
-        return version is not None
+        return indexes == list(INDEXES)
 
     @contextmanager
     def reading(self) -> Iterator[Reader]:
@@ -134,10 +143,11 @@ class Neo4jWriter(Writer):
     def set_up(self) -> None:
         for label in (*NODES, "StagedState", "Scratch"):
             self.run("schema.unique_id", identifiers={"label": label})
-        for label, column in INDEXES:
-            self.run("schema.index", identifiers={"label": label, "column": column})
+        for name, (label, columns) in INDEXES.items():
+            listed = ", ".join(f"n.{column}" for column in columns)
+            self.run("schema.index", identifiers={"name": name, "label": label, "columns": listed})
         self.run("schema.await_indexes")
-        self.run("schema.mark", version=str(FORMAT))
+        self.run("schema.mark", version=str(FORMAT), indexes=json.dumps(list(INDEXES)))
 
     def replace_states(self, states: pl.DataFrame, interval: str) -> None:
         staged = self.begin_states(interval)
