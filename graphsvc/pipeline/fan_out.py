@@ -1,36 +1,37 @@
 """Leads a run that is spread over workers: cuts it into pieces, and learns the couplings once for all."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import reduce
 from operator import add
 from typing import Any
 
+from graphsvc.errors import InputError
 from graphsvc.inference.baselines import Totals
 from graphsvc.inference.factor_graph import fit
 from graphsvc.inference.methods import FACTOR_GRAPH
 from graphsvc.inference.per_user import Personal
 from graphsvc.inference.sample import Sample
 from graphsvc.pipeline import estimates
-from graphsvc.pipeline.intervals import Clock
 from graphsvc.pipeline.job_record import Cancelled
 from graphsvc.pipeline.parts import Parts
 from graphsvc.pipeline.pieces import Piece, Plan
 from graphsvc.pipeline.runs import Run
 from graphsvc.pipeline.scratch import Scratch
-from graphsvc.pipeline.spans import Span
+from graphsvc.pipeline.spans import Span, find_cuts
 from graphsvc.progress import Progress
-from graphsvc.store import Reader, Writer
+from graphsvc.store import Writer
 from graphsvc.store.neo4j_store import Neo4jWriter
-from graphsvc.store.reader import EARLIEST
-from graphsvc.store.schema import TEXT, TIME
+from graphsvc.store.schema import TEXT
 from graphsvc.store.writer import INTERVAL
 
 # Gets each piece done at least once, and returns their results in order. Calls back with how many are done.
 Workers = Callable[[Plan, list[Piece], Callable[[int], None]], list[Any]]
 
 WAVE_POSTS, SHARDS, SMALLEST_SHARD = 500_000, 100, 500  # of posts to score
-FEWEST_PARTS, PART_POSTS = 8, 125_000
+# A part has an eighth of the posts, within these limits. A smaller one's tasks cost more than its work.
+PARTS, SMALLEST_PART, LARGEST_PART = 8, 10_000, 125_000
 # Parts exchange beliefs until none moves by this much. An incremental run keeps States that are nearly right.
 SETTLED, ROUGHLY_SETTLED = 1e-4, 2e-3
 MOST_TURNS = 40
@@ -47,7 +48,8 @@ def run_on_workers(writer: Writer, run: Run, workers: Workers, progress: Progres
 class Leader:
     def __init__(self, writer: Neo4jWriter, run: Run, workers: Workers, progress: Progress) -> None:
         self.writer, self.run, self.workers, self.progress = writer, run, workers, progress
-        self.plan = Plan(writer.lease, run.id, _cuts(writer, run.settings.clock))
+        size = min(max(writer.count("Post") // PARTS + 1, SMALLEST_PART), _largest_part())
+        self.plan = Plan(writer.lease, run.id, find_cuts(writer, run.settings.clock, size))
         self.scratch = Scratch(writer)
         self.unheeded: tuple[type[Exception], ...] = ()
         self.parts = range(len(self.plan.cuts) + 1)
@@ -156,13 +158,8 @@ class Leader:
         writer.put_note(INTERVAL, interval)
 
 
-def _cuts(reader: Reader, clock: Clock) -> list[int]:
-    """Intervals at which to cut the posts into parts of about equal size. No interval is divided."""
-    size = min(reader.count("Post") // FEWEST_PARTS + 1, PART_POSTS)
-    cuts: list[int] = []
-    since = EARLIEST
-    while (found := reader.fetch("runs.nth_time", {"time": TIME}, since=since, skip=size)).height:
-        cut = clock.index_of(found.item())
-        cuts.append(max(cut, cuts[-1] + 1) if cuts else cut)
-        since = clock.start_of(cuts[-1])
-    return cuts
+def _largest_part() -> int:
+    given = os.environ.get("GRAPHSVC_PART_POSTS") or str(LARGEST_PART)
+    if not given.isdecimal() or not int(given):
+        raise InputError(f"GRAPHSVC_PART_POSTS must be a whole number above 0, not {given!r}.")
+    return int(given)

@@ -9,7 +9,7 @@ from graphsvc.pipeline import changes, estimates, states
 from graphsvc.pipeline.network import state_network
 from graphsvc.pipeline.runs import COMPLETED, Run, fail_abandoned_runs, last_run, next_settings
 from graphsvc.pipeline.scoring import score_posts
-from graphsvc.pipeline.spans import Span
+from graphsvc.pipeline.spans import Span, whole_summary
 from graphsvc.pipeline.status import post_counts
 from graphsvc.progress import Progress, silent
 from graphsvc.store import Reader, Store, Writer
@@ -98,7 +98,7 @@ def _run_here(writer: Writer, run: Run, incremental: bool, model: text.TextModel
         score_posts(writer, unscored, model, progress)
     progress("reading the graph", 0, None)
     with run.timing("read"):
-        summary = span.summary(writer, incremental)
+        summary = whole_summary(writer, span.clock, incremental)
         network, _ = state_network(summary, writer.ties(), span.clock)
         words = estimates.state_words(writer, span, summary)[0] if estimates.needs_words(settings) else None
     progress("inferring states", 0, None)

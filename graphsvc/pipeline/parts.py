@@ -16,7 +16,7 @@ from graphsvc.inference.network import StateNetwork, Ties
 from graphsvc.pipeline.network import index_of, state_network
 from graphsvc.pipeline.scratch import Scratch
 from graphsvc.pipeline.settings import Settings
-from graphsvc.pipeline.spans import CELL, Span
+from graphsvc.pipeline.spans import CELL, spans_between
 from graphsvc.store.schema import TIES
 from graphsvc.vocabulary import EMOTIONS
 
@@ -29,8 +29,7 @@ HISTORY = "user", pl.all_horizontal(pl.col(f"{emotion}_known") >= 0 for emotion 
 class Parts:
     def __init__(self, scratch: Scratch, settings: Settings, cuts: list[int]) -> None:
         self.scratch, self.clock, self.cuts = scratch, settings.clock, cuts
-        ends = zip([None, *cuts], [*cuts, None], strict=True)
-        self.spans = [Span(self.clock, low, high) for low, high in ends]
+        self.spans = spans_between(self.clock, cuts)
         # The collective classifiers link a user's states however far apart they are.
         self.reach = REACH if settings.method == FACTOR_GRAPH else np.inf
 

@@ -5,8 +5,10 @@ from datetime import UTC, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
 from graphsvc.errors import InputError
+from graphsvc.pipeline import spans
 from graphsvc.pipeline.intervals import Clock
 from graphsvc.pipeline.states import summarise
 from graphsvc.sample import generate
@@ -134,3 +136,15 @@ def test_states_of_a_new_interval_stay_hidden_until_all_are_there(graph, monkeyp
     graph.infer()
     assert_same(content(graph), before)
     assert graph.query("MATCH (s:StagedState) RETURN count(s)").item() == 0
+
+
+def test_states_are_the_same_when_posts_are_read_a_span_at_a_time(graph, monkeypatch):
+    graph.ingest(*generate(30, 9, seed=2))
+    graph.infer(text_model="fast")
+    with graph.store.reading() as reader:
+        clock = Clock.parse("1d", "UTC")
+        at_once = [spans.whole_summary(reader, clock, incremental) for incremental in (False, True)]
+        monkeypatch.setattr(spans, "READ_POSTS", 100)
+        assert len(spans.find_cuts(reader, clock, 100)) > 1
+        for incremental, expected in enumerate(at_once):
+            assert_frame_equal(spans.whole_summary(reader, clock, bool(incremental)), expected)

@@ -52,7 +52,7 @@ def test_parts_match_the_whole_though_each_piece_is_done_twice(graph, single, mo
 
 
 def test_every_way_of_solving_matches(graph, single, monkeypatch):
-    monkeypatch.setattr(fan_out, "FEWEST_PARTS", 3)
+    monkeypatch.setenv("GRAPHSVC_PART_POSTS", "250")
     for each in graph, single:
         each.ingest(*network(50, 10, labelled=0.5))
     for settings in [
