@@ -3,17 +3,31 @@
 import json
 import os
 import re
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from graphsvc.errors import StoreError
 from graphsvc.store.schema import FORMAT
+
+T = TypeVar("T")
 
 POINTER = "graphsvc.json"
 LOCK = "graphsvc.lock"
 DATABASE = re.compile(r"graph-(\d+)\.lbug.*")
 # What a system puts in a folder that its owner would call empty.
 SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"}
+
+
+def _patiently(action: Callable[[], T]) -> T:
+    """Windows refuses to replace a file that is being read, and the reverse."""
+    for _ in range(100 if os.name == "nt" else 0):
+        with suppress(PermissionError):
+            return action()
+        time.sleep(0.01)
+    return action()
 
 
 class Folder:
@@ -35,7 +49,7 @@ class Folder:
         """The format, and the number of the published file: 0 before the first write."""
         pointer = self.path / POINTER
         try:
-            content = json.loads(pointer.read_text(encoding="utf-8"))
+            content = json.loads(_patiently(pointer.read_bytes))
             return int(content["format"]), int(content.get("number", 0))
         except FileNotFoundError:
             if any(self.path.glob("graph-*.lbug")) and not pointer.exists():
@@ -57,7 +71,7 @@ class Folder:
             json.dump({"format": FORMAT, "number": number}, pointer)
             pointer.flush()
             os.fsync(pointer.fileno())
-        draft.replace(self.path / POINTER)
+        _patiently(lambda: draft.replace(self.path / POINTER))
         if os.name == "posix":
             directory = os.open(self.path, os.O_RDONLY)
             os.fsync(directory)

@@ -16,7 +16,8 @@ from graphsvc.vocabulary import RELATIONSHIPS
 
 Ids = pl.Series | Iterable[str]
 
-PAGE_ROWS = 300_000
+# A table of up to SCANNED_ROWS is read in one scan, which is several times as fast as finding its rows by id.
+PAGE_ROWS, SCANNED_ROWS = 300_000, 1_200_000
 EARLIEST = datetime(1, 1, 2, tzinfo=UTC)
 LATEST = datetime(9999, 1, 1, tzinfo=UTC)
 
@@ -73,12 +74,13 @@ class Reader:
         match = statement(name, self._session.dialect, label=label)
         return self._session.fetch_nodes(match, schema, rows, _in_utc(params))
 
-    def pages(self, label: str, ids: pl.Series | None = None) -> Iterator[pl.DataFrame]:
-        """Whole nodes, a bounded number at a time, in the order of `ids` or else by id. At least one page."""
-        ordered = self.nodes(label, "id")["id"].sort() if ids is None else ids
-        for start in range(0, max(len(ordered), 1), PAGE_ROWS):
-            wanted = ordered[start : start + PAGE_ROWS].to_frame("id")
-            yield wanted.join(self.nodes(label, ids=wanted["id"]), on="id", maintain_order="left")
+    def pages(self, label: str) -> Iterator[pl.DataFrame]:
+        """Whole nodes, a bounded number at a time."""
+        if self.count(label) <= SCANNED_ROWS:
+            yield from self.nodes(label).iter_slices(PAGE_ROWS)
+            return
+        for ids in self.nodes(label, "id").iter_slices(PAGE_ROWS):
+            yield self.nodes(label, ids=ids["id"])
 
     def count(self, label: str) -> int:
         """How many nodes have this label, or relationships this type."""
