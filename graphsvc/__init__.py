@@ -1,6 +1,7 @@
 """Who in a social network feels what, when, and whether it spreads."""
 
 import os
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from graphsvc.errors import GraphsvcError
@@ -11,6 +12,10 @@ if TYPE_CHECKING:
 __all__ = ["GraphsvcError", "open"]
 
 DEFAULT_DB = "graphsvc-data"
+
+# Python started in a clone imports the clone, where cypher/ and workers/ lie beside this package.
+if not Path(__file__).with_name("cypher").is_dir():
+    __path__.append(str(Path(__file__).parents[1]))
 
 
 def open(db: str | os.PathLike[str] | None = None, *, create: bool = True) -> "Graph":

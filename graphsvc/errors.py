@@ -1,6 +1,7 @@
 """Errors that a user can act on. Front ends show their message and no traceback."""
 
 import importlib
+import sys
 from types import ModuleType
 
 
@@ -34,5 +35,17 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ImportError as error:
         raise GraphsvcError(
-            f'{module} is not installed. In the graphsvc checkout, run: pip install ".[{extra}]"'
+            f"This needs the `{extra}` extra ({error}). Install it with: {_install_command(extra)}"
         ) from error
+
+
+def _install_command(extra: str) -> str:
+    """Names this interpreter and the extra's own packages, so that it needs no checkout or active venv."""
+    from importlib.metadata import requires
+    from importlib.util import find_spec
+
+    marked = (requirement.partition(";") for requirement in requires("graphsvc") or [])
+    packages = " ".join(f'"{package}"' for package, _, marker in marked if f'"{extra}"' in marker)
+    python = f'"{sys.executable}"' if " " in sys.executable else sys.executable
+    installer = f"{python} -m pip install" if find_spec("pip") else f"uv pip install --python {python}"
+    return f"{installer} {packages}"
