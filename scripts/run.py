@@ -31,8 +31,8 @@ def install(extras: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036
-        sys.exit("graphsvc needs Python 3.11 or newer.")
+    if not (3, 11) <= sys.version_info < (3, 15):
+        sys.exit("graphsvc needs Python 3.11 to 3.14.")
     if arguments[:1] == ["test"]:
         install("[test]")
         return subprocess.run([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT).returncode
