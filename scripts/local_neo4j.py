@@ -60,7 +60,14 @@ def fetch_jars() -> None:
         Path(scratch, "pom.xml").write_text(POM, encoding="utf-8")
         goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib"]
         subprocess.run([shutil.which("mvn") or "mvn", "-B", "-q", *goal], cwd=scratch, check=True)
-        Path(scratch, "lib").rename(JARS)
+        if not JARS.exists():  # another process may have fetched them meanwhile
+            Path(scratch, "lib").rename(JARS)
+
+
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
 
 
 def listening(port: int) -> bool:

@@ -2,7 +2,6 @@
 
 import os
 import secrets
-import socket
 import tempfile
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -14,20 +13,19 @@ from hypothesis import settings
 
 import graphsvc
 from graphsvc.store import open_store
-from scripts.local_neo4j import LocalNeo4j, missing_tool
+from scripts.local_neo4j import LocalNeo4j, free_port, missing_tool
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that a parallel run does not end on one of them alone."""
+    items.sort(key=lambda item: item.path.parent.name not in ("web", "workers"))
+
+
 def unavailable(reason):
     (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 @pytest.fixture(scope="session", autouse=True)
