@@ -13,11 +13,11 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_a_missing_extra_names_its_own_packages_and_this_python():
-    with pytest.raises(GraphsvcError, match="`pages` extra") as refusal:
-        import_extra("not_installed", "pages")
-    *installer, package = shlex.split(str(refusal.value).partition("Install it with: ")[2])
-    assert sys.executable in installer and package.startswith("trafilatura")
-    assert not {"celery[redis]", "polars"} & {word.partition("<")[0] for word in installer}
+    with pytest.raises(GraphsvcError, match="`lint` extra") as refusal:
+        import_extra("not_installed", "lint")
+    words = shlex.split(str(refusal.value).partition("Install it with: ")[2])
+    assert sys.executable in words
+    assert [word.partition("<")[0] for word in words if "<" in word] == ["mypy", "ruff"]
 
 
 def test_python_started_in_a_clone_finds_the_cypher_without_an_editable_install():
