@@ -94,9 +94,10 @@ def install(options: argparse.Namespace) -> None:
 
 def install_extras() -> None:
     for extra, module in EXTRAS.items():
-        use = [PYTHON, "-c", f"from graphsvc.errors import import_extra; import_extra({module!r}, {extra!r})"]
+        code = f"from graphsvc.errors import import_extra; import_extra({module!r}, {extra!r})"
+        use = [str(PYTHON), "-c", code]
         message = subprocess.run(use, capture_output=True, encoding="utf-8").stderr
-        command = message.partition("Install it with: ")[2].strip()
+        command = message.strip().rpartition("\n")[2].partition("Install it with: ")[2]
         subprocess.run(command, shell=True, capture_output=True)
         expect(command and not subprocess.run(use).returncode, f"{extra} is installed by: {command}")
 
