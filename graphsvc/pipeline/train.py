@@ -12,7 +12,7 @@ from graphsvc.errors import InputError
 from graphsvc.readers import parse_labels, read_table
 from graphsvc.text.hashtags import label_by_hashtags
 from graphsvc.text.model import CARD, WEIGHTS, TextModel
-from graphsvc.text.targets import RATINGS
+from graphsvc.text.targets import HIGHEST_RATING, RATINGS, rating_columns
 from graphsvc.text.tokens import clean, is_blank
 from graphsvc.vocabulary import EMOTIONS, NEUTRAL
 
@@ -67,14 +67,16 @@ def _usable(posts: pl.DataFrame, source: str, hashtags: Tags) -> pl.DataFrame:
         posts = label_by_hashtags(posts, hashtags)
     posts = posts.with_columns(clean(posts["text"].fill_null(""))).filter(~is_blank(pl.col("text")))
     known = pl.col("labels").list.len() > 0
-    rating = next((name for name in ("polarity", "valence") if name in posts.columns), None)
-    if rating and not posts.select(known.any()).item():
-        known = pl.col(rating).is_not_null()
+    if not posts.select(known.any()).item():
+        rated = {*rating_columns(posts), *({"polarity", "valence"} & set(posts.columns))}
+        known = pl.any_horizontal(False, *(pl.col(name).is_not_null() for name in rated))
     posts = posts.filter(known)
     if posts.is_empty():
+        hint = f" A `score` counts only if it is signed and within ±{HIGHEST_RATING}: else name it `valence`."
         raise InputError(
             f"{source} has no posts with both text and labels. Labels go in a column `labels` "
             "(for another name, add --map labels=NAME), or come from hashtags with --hashtags."
+            f"{hint if 'score' in posts.columns else ''}"
         )
     return posts
 

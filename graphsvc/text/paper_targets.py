@@ -5,7 +5,7 @@ import polars as pl
 
 from graphsvc.errors import InputError
 from graphsvc.text.model import POLARITY
-from graphsvc.text.targets import LEVELS, learnable, numbers, rating_columns
+from graphsvc.text.targets import HIGHEST_RATING, LEVELS, learnable, numbers, rating_columns
 from graphsvc.vocabulary import EMOTIONS, NEUTRAL
 
 # Russell's model of affect. Shame and guilt count as kinds of sadness, and surprise takes no side of its own.
@@ -14,7 +14,7 @@ SIDES = {
     **{"joy": 1, "surprise": 0},
     **{name: int(np.sign(level)) for name, level in LEVELS.items()},
 }
-STRONG, HIGHEST_RATING = 2, 5
+STRONG = 2
 
 
 def votes(posts: pl.DataFrame) -> pl.DataFrame:

@@ -12,6 +12,7 @@ from graphsvc.vocabulary import INTENSITIES, NEUTRAL
 
 RATINGS = ("polarity", "valence", "score")  # columns that may rate a post from negative to positive
 LEVELS = dict(zip(INTENSITIES, range(-2, 3), strict=True))
+HIGHEST_RATING = 5
 FEWEST_EXAMPLES = 3
 MOST_LABELS = 50
 SIGNS = {"strongly_negative": -0.8, "negative": -0.4, "positive": 0.4, "strongly_positive": 0.8}
@@ -75,10 +76,12 @@ def rating_columns(posts: pl.DataFrame) -> dict[str, pl.Series]:
 
 
 def _agrees(scores: pl.Series, posts: pl.DataFrame) -> bool:
-    """Reddit's `score` counts votes. A rating goes with the labels, if there are any."""
+    """Reddit's `score` counts votes. A rating goes with the labels or, without any, has a short scale."""
+    if not posts["labels"].count():
+        return bool((scores.abs() <= HIGHEST_RATING).all())
     said = _summed(posts, SIGNS) + implied_polarity(posts)
     both = pl.DataFrame({"score": scores, "said": said}).drop_nulls()
-    return not posts["labels"].count() or both.select(pl.corr("score", "said").fill_nan(0) > 0.5).item()
+    return bool(both.select(pl.corr("score", "said").fill_nan(0) > 0.5).item())
 
 
 def polarity(posts: pl.DataFrame) -> np.ndarray | None:

@@ -64,8 +64,10 @@ def test_english_adds_other_labels_to_the_default_models_emotions(train, tmp_pat
     assert_frame_equal(scores[1], classify(texts[1], tmp_path / "model"), abs_tol=1e-6)
 
 
-def test_a_language_that_the_detector_does_not_know_is_still_scored(train, tmp_path):
-    assert "posts in any" in train(posts(), "--language", "tpi").stderr
+def test_a_language_that_the_detector_does_not_know_is_still_scored(tmp_path):
+    posts().write_csv(tmp_path / "posts.csv")
+    result = run("train", tmp_path / "posts.csv", "-o", tmp_path / "model", "--language", "tpi")
+    assert "posts in any" in result.stderr and "90 posts (any language)" in result.stdout
     assert classify("Ich bin so wütend", tmp_path / "model")["labels"].to_list() == [["anger"]]
 
 
@@ -86,6 +88,11 @@ def test_ratings_teach_polarity(train, spellings):
     assert result["polarity_r"] > 0.9
     assert [row["label"] for row in result["scores"]] == ["negative", "neutral", "positive", "macro"]
     assert result["scores"][0]["auc"] == 1
+
+
+def test_a_score_alone_teaches_polarity_unless_it_counts_votes(train):
+    assert "name it `valence`" in train(rated("-3", "250", "1").rename({"valence": "score"})).stderr
+    assert json.loads(train(rated("-3", "2", "0").rename({"valence": "score"})).stdout)["polarity_r"] > 0.9
 
 
 def test_a_missing_rating_does_not_cost_the_others():

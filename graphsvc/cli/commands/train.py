@@ -105,18 +105,14 @@ def command(
         facts = {name: getattr(trained, name) for name in ("posts", "held_out", "scores", "polarity_r")}
         print_json({"model": model.id, "folder": output, "languages": model.languages, **facts})
         return
-    if form is None:
-        click.echo(
-            f"Trained on {trained.posts:,} posts ({', '.join(model.languages)}). "
-            f"Scores on {trained.held_out:,} held-out posts:\n"
-        )
-    if form or len(trained.scores):
+    if form:
         print_table(trained.scores, form)
-    else:
-        click.echo(
-            "For accuracy by class, run: graphsvc evaluate --task text FILE --target intensity|polarity"
-        )
-    if form is None:
-        if trained.polarity_r is not None:
-            click.echo(f"\nPolarity: Pearson r = {trained.polarity_r:.3f}")
-        click.echo(f"\nSaved. Use it with: --text-model {output}")
+        return
+    click.echo(
+        f"Trained on {trained.posts:,} posts ({', '.join(model.languages) or 'any language'}). "
+        f"Scores on {trained.held_out:,} held-out posts:\n"
+    )
+    print_table(trained.scores)
+    if trained.polarity_r is not None:
+        click.echo(f"\nPolarity: Pearson r = {trained.polarity_r:.3f}")
+    click.echo(f"\nSaved. Use it with: --text-model {output}")
