@@ -168,6 +168,14 @@ class Matcher:
         return layout
 
     def _lacking(self, name: str, layout: Layout) -> InputError:
+        words = " ".join(layout.header).split()
+        like_an_edge = len(words) <= 4 and any(map(str.isdecimal, words)) and not layout.positions
+        if like_an_edge and EDGE_TABLE in self.shapes:
+            return Unrecognised(
+                f"{name} starts with {' '.join(words)[:80]!r}, which is neither a header nor an edge. "
+                "In an edge list, mend or remove that line. A table needs the header id,user,time,text or "
+                "source,target, or --map for other names."
+            )
         missing = [column for column in layout.shape.required if column not in layout.positions]
         wanted = " or ".join(repr(self.mapping.get(column) or column) for column in missing)
         message = (

@@ -18,6 +18,8 @@ NODE = r"\d+(\.0)?"
 NUMBERED = rf'^\s*"?{NODE}"?[\s,;]+"?{NODE}"?([\s,;]|$)'
 # After the nodes: numbers, the Higgs data's kinds of activity, NetworkX's attributes.
 TAIL = r'([-+\d.,;eE"\s]|RT|MT|RE)*(\{.*\})?\s*$'
+# Several cells, of which the first is not a node, as it is in a damaged edge.
+TABLE_HEADER = rf'(?!\s*"?{NODE}"?[\s,;]).*[^\s,;|] *[,;\t|]\s*[^\s,;|]'
 NAMED = r'^\s*[^\s,;"]+\s+[^\s,;"]+(\s|$)'
 SAMPLE_LINES = 500
 RAGGED = 5  # lines of more different lengths than this list each node's neighbours
@@ -40,9 +42,10 @@ def is_edge_list(stream: Stream, matcher: Matcher) -> bool:
         return bool(lines)
     if _mostly(NUMBERED + TAIL, lines):
         above = takewhile(lambda line: not re.match(NUMBERED, line), lines)
-        return not any(re.search(r"[^\s,;|] *[,;\t|]\s*[^\s,;|]", line) for line in above)  # a table's header
-    said = re.search(r"\.(edge_?list|edges|ncol|el)\b|edge\w*\.txt", stream.file.basename) or "{'" in lines[0]
-    return bool(said) and _mostly(NAMED + TAIL, lines) and not matcher.fits(lines[0].split("\t"))
+        return not any(re.match(TABLE_HEADER, line) for line in above)
+    by_name = re.search(r"\.(edge_?list|edges|ncol|el)\b|edge\w*\.txt", stream.file.basename)
+    said = bool(by_name) or any("{'" in line for line in lines[:2])
+    return said and _mostly(NAMED + TAIL, lines) and not matcher.fits(lines[0].split("\t"))
 
 
 def _cells(raw: pl.Series) -> pl.Series:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from graphsvc.errors import InputError
 from tests.readers.support import NOON, load
 
 
@@ -61,3 +62,17 @@ def test_an_undirected_tie_runs_both_ways(save):
 def test_an_edge_list_can_be_reversed_and_may_be_cut(save):
     found = load(save("# c\n1 2\n3\n4 5\n"), {"source": "2", "target": "1"})
     assert (found.ties, found.skips) == ([("2", "follow", "1"), ("5", "follow", "4")], [(3, "broken row")])
+
+
+@pytest.mark.parametrize(
+    "content", ["1\tx\n1\t2\n3\t4\n", "1,oops,3\n1,2,1\n3,4,1\n", "1\na b {'weight': 1}\nc d {}\n"]
+)
+def test_a_damaged_first_edge_is_skipped_like_any_other(save, content):
+    found = load(save(content))
+    assert (len(found.ties), found.skips) == (2, [(1, "broken row")])
+
+
+@pytest.mark.parametrize("content", ["x1,2\n1,2\n3,4\n", "year,2023,2024\n1,5,6\n2,7,8\n", "1 x\n1 2\n"])
+def test_a_first_line_that_may_be_a_header_or_damage_is_quoted(save, content):
+    with pytest.raises(InputError, match=f"starts with '{content[0]}.*neither a header nor an edge"):
+        load(save(content))
