@@ -70,14 +70,12 @@ def test_analyze_then_query(db, monkeypatch):
     [
         (["ingest", "absent.csv"], "absent.csv"),
         (["ingest", "empty.csv"], "empty.csv"),
-        (["infer", "--db", "absent"], "no graph at absent"),
         (["infer", "--interval", "soon"], "--interval"),
         (["infer", "--text-model", "./absent"], "absent"),
         (["query", "MATCH (n RETURN n"], "query failed"),
         (["query", "RETURN timestamp('200000-01-01')"], "query failed"),
         (["query", "UNWIND range(1, 2000) AS i RETURN timestamp('200000-01-01')"], "year"),
         (["query", "RETURN 1 AS a, 2 AS a"], "query failed"),
-        (["explain", "ann", "--db", "absent"], "no graph at absent"),
         (["query", "--name", "top_users", "--param", "since=0001-01-01T00:00+02:00"], "years 1 to 9999"),
         (["serve", "--host", "é.."], "Cannot listen"),
         (["export", "posts", "posts.csv/all.csv"], "Cannot write in the folder posts.csv"),
@@ -92,6 +90,33 @@ def test_bad_input_gets_one_message(tmp_path, arguments, message):
     result = run(*arguments)
     assert (result.exit_code, result.stdout) == (1, "")
     assert result.stderr.startswith("Error: ") and message in result.stderr
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "status",
+        "query --name runs",
+        "explain ann",
+        "contagion",
+        "bursts",
+        "topics",
+        "pages",
+        "recommend",
+        "evaluate",
+        "train",
+        "report",
+        "export posts p.csv",
+        "backup b.zip",
+        "infer",
+        "forget ann --yes",
+    ],
+)
+def test_a_mistyped_db_is_named_and_not_created(tmp_path, command):
+    result = run(*command.split(), "--db", "absent")
+    assert "no graph at absent" in result.stderr
+    assert result.exit_code == (0 if command == "status" else 1)
+    assert [path.name for path in tmp_path.iterdir()] == ["posts.csv"]
 
 
 def test_results_are_utf8_whatever_the_locale(monkeypatch):

@@ -1,10 +1,12 @@
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 
 import graphsvc
 from graphsvc.cli import options, summaries
-from graphsvc.cli.terminal import printable
+from graphsvc.cli.terminal import printable, warn
 
 
 @click.command("status")
@@ -14,13 +16,22 @@ def command(db: str, form: str | None) -> None:
     """Show what the graph holds, and how its last run went."""
     from graphsvc.cli import output
 
-    with graphsvc.open(db) as graph:
-        status = graph.status()
+    status = _status(db)
     if form:
         output.print_json(status)
         return
     for name, text in _lines(status).items():
         click.echo(f"{name:<9}{printable(text)}")
+
+
+def _status(db: str) -> dict[str, Any]:
+    """A folder that does not exist is an empty graph, for scripts that ask before their first ingest."""
+    if "://" in db or Path(db).expanduser().exists():
+        with graphsvc.open(db) as graph:
+            return graph.status()
+    warn(f"There is no graph at {db}. Load one with `graphsvc ingest`, or set --db.")
+    with TemporaryDirectory() as empty, graphsvc.open(empty) as graph:
+        return graph.status() | {"location": db}
 
 
 def _lines(status: dict[str, Any]) -> dict[str, str]:
