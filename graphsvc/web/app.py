@@ -10,11 +10,11 @@ from graphsvc.web import (
     dashboard,
     limits,
     monitoring,
-    routes_findings,
+    routes_findings,  # noqa: F401 (adds to the routes of jobs)
     routes_graph,
     routes_jobs,
     routes_text,
-    routes_uploads,
+    routes_uploads,  # noqa: F401 (likewise)
 )
 from graphsvc.web.access import Tokens, check_access
 from graphsvc.web.replies import Json, error_reply
@@ -24,8 +24,6 @@ from graphsvc.web.spec import spec
 BLUEPRINTS = [
     routes_graph.routes,
     routes_text.routes,
-    routes_findings.routes,
-    routes_uploads.routes,
     routes_jobs.routes,
     monitoring.routes,
     dashboard.blueprint,

@@ -11,11 +11,8 @@ from graphsvc.pipeline.job_record import OPEN
 from graphsvc.pipeline.runs import COMPLETED, last_run
 from graphsvc.web import shapes
 from graphsvc.web.paging import Strict
-from graphsvc.web.routes_jobs import Accepted, Object, accepted
+from graphsvc.web.routes_jobs import Accepted, Object, accepted, routes
 from graphsvc.web.service import service
-from graphsvc.web.spec import Routes
-
-routes = Routes("findings", __name__, url_prefix="/api")
 
 
 class Patience(Strict):

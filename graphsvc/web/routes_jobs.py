@@ -14,6 +14,7 @@ from graphsvc.web.routes_text import ShippedModel
 from graphsvc.web.service import service
 from graphsvc.web.spec import Routes
 
+# Uploads and findings share it: its name is part of their OpenAPI tag and of their `route` in the metrics.
 routes = Routes("jobs", __name__, url_prefix="/api")
 Object = dict[str, Any]
 Accepted = tuple[Object, int, dict[str, str]]

@@ -13,11 +13,8 @@ from werkzeug.utils import secure_filename
 from graphsvc.pipeline.job_book import Upload
 from graphsvc.web import limits, shapes
 from graphsvc.web.paging import Strict
-from graphsvc.web.routes_jobs import Accepted, accepted
+from graphsvc.web.routes_jobs import Accepted, accepted, routes
 from graphsvc.web.service import service
-from graphsvc.web.spec import Routes
-
-routes = Routes("uploads", __name__, url_prefix="/api")
 
 # A table's cell. A number becomes text, as it would in a file.
 Cell = Annotated[

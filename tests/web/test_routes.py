@@ -153,7 +153,9 @@ def test_metrics_count_requests_by_route_and_name_no_user(served):
     key = "graphsvc_request_seconds_count", "graph.user_emotions", "200"
     before = scrape().get(key, 0)
     served.get(f"/api/users/{USER}/emotions")
+    served.post("/api/posts", {}, 400)
     after = scrape()
+    assert after["graphsvc_request_seconds_count", "jobs.upload_posts", "400"]
     assert after[key] == before + 1
     assert after["graphsvc_nodes", "Post"] == len(sample()[0])
     assert after["graphsvc_store_up",] == 1
