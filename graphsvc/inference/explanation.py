@@ -4,14 +4,13 @@ Both need only a neighbourhood: the user's states, those of the tied users, who 
 in the interval, and the totals of these users and this interval.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from graphsvc.inference.features import FACTOR_OF, LINK_KINDS, NETWORK_FEATURES, OWN_FEATURES, Features
-from graphsvc.inference.links import state_ids
 from graphsvc.inference.model import Model
-from graphsvc.inference.network import Array, StateNetwork
+from graphsvc.inference.network import Array
 from graphsvc.inference.odds import influence, logit, sigmoid
 
 
@@ -60,20 +59,3 @@ def explain_state(model: Model, features: Features, marginals: Array, row: int) 
             marginals[row].astype(float), sigmoid(field), to, other, model.tree_coupling
         )
     return Explanation(own, labels, sender, linked)
-
-
-def with_states(network: StateNetwork, user: Array, interval: Array) -> tuple[StateNetwork, Array]:
-    """The network with an empty state for each user and interval that lacks one, and their rows."""
-    n, k = network.known.shape
-    user, interval = np.append(network.user, user), np.append(network.interval, interval)
-    _, first, position = np.unique(state_ids(user, interval), return_index=True, return_inverse=True)
-    source = np.minimum(first, n)
-    extended = replace(
-        network,
-        user=user[first].astype(np.int32),
-        interval=interval[first].astype(np.int32),
-        posts=np.append(network.posts, np.int32(0))[source],
-        text=np.vstack([network.text, np.full(k, np.nan, np.float32)])[source],
-        known=np.vstack([network.known, np.full(k, -1, np.int8)])[source],
-    )
-    return extended, position[n:]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphsvc.inference.links import state_ids
 from graphsvc.inference.network import ALWAYS, StateNetwork, Ties
 from graphsvc.inference.odds import add_up, sigmoid
 
@@ -55,6 +56,23 @@ def with_labels(network, truth, share, seed=0):
     """The network with a share of its states labelled, and the mask of the others."""
     hidden = np.random.default_rng(seed).random(len(truth)) >= share
     return replace(network, known=np.where(hidden[:, None], -1, truth).astype(np.int8)), hidden
+
+
+def with_states(network, user, interval):
+    """The network with an empty state for each user and interval that lacks one, and their rows."""
+    n, k = network.known.shape
+    user, interval = np.append(network.user, user), np.append(network.interval, interval)
+    _, first, position = np.unique(state_ids(user, interval), return_index=True, return_inverse=True)
+    source = np.minimum(first, n)
+    extended = replace(
+        network,
+        user=user[first].astype(np.int32),
+        interval=interval[first].astype(np.int32),
+        posts=np.append(network.posts, np.int32(0))[source],
+        text=np.vstack([network.text, np.full(k, np.nan, np.float32)])[source],
+        known=np.vstack([network.known, np.full(k, -1, np.int8)])[source],
+    )
+    return extended, position[n:]
 
 
 def log_loss(truth, probabilities):

@@ -5,10 +5,10 @@ import pytest
 
 from graphsvc.inference import infer_states
 from graphsvc.inference.baselines import count_totals
-from graphsvc.inference.explanation import explain_state, with_states
+from graphsvc.inference.explanation import explain_state
 from graphsvc.inference.model import Model
 from graphsvc.inference.odds import sigmoid
-from tests.inference.planted import make_ties, planted, with_labels
+from tests.inference.planted import make_ties, planted, with_labels, with_states
 
 
 @pytest.fixture(scope="module", params=[0, 0.4])

@@ -10,7 +10,6 @@ import graphsvc
 from graphsvc.cli.commands.explain import command
 from graphsvc.errors import InputError, NotFoundError
 from graphsvc.inference.baselines import count_totals
-from graphsvc.inference.explanation import with_states
 from graphsvc.inference.factor_graph import local_field
 from graphsvc.inference.model import Model
 from graphsvc.inference.odds import sigmoid
@@ -18,6 +17,7 @@ from graphsvc.pipeline.explain import explain
 from graphsvc.pipeline.network import state_network, stored_clock
 from graphsvc.pipeline.states import summary_of
 from graphsvc.vocabulary import EMOTIONS
+from tests.inference.planted import with_states
 
 FIRST = datetime(2024, 3, 1, tzinfo=UTC)
 TEXTS = ["I am furious, I hate this", "What a wonderful, happy day"]
