@@ -25,8 +25,9 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
-        if isinstance(sys.stdout, io.TextIOWrapper):  # on Windows a pipe could not otherwise take an emoji
-            sys.stdout.reconfigure(encoding="utf-8")
+        # On Windows a pipe could not otherwise take an emoji, and line feeds within a post would change.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", newline="\n")
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

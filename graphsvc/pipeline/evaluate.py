@@ -47,7 +47,8 @@ def evaluate_store(
 @contextmanager
 def temporary_store(files: Sequence[Any], **reading: Any) -> Iterator[tuple[Store, Ingested]]:
     """The files in a graph of their own, so that they mean here what they mean to `ingest`."""
-    with TemporaryDirectory() as folder, closing(open_store(folder)) as store:
+    # On Windows, an error that still holds the database would give way to one about deleting it.
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder, closing(open_store(folder)) as store:
         yield store, replace(ingest(store, files, **reading), skipped_file=None)
 
 

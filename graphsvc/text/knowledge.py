@@ -3,6 +3,7 @@
 It finds emotion words, and weighs each by what a dependency parse attaches to it.
 """
 
+import sys
 from functools import cache
 from typing import Any
 
@@ -86,5 +87,5 @@ def _parser() -> Any:
         return spacy.load(PARSER)
     except OSError as error:
         raise GraphsvcError(
-            f"spaCy's English model is missing. Run: python -m spacy download {PARSER}"
+            f"spaCy's English model is missing. Run: {sys.executable} -m spacy download {PARSER}"
         ) from error
