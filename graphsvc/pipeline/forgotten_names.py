@@ -28,6 +28,8 @@ def bury_names(writer: Writer, names: Iterable[str]) -> None:
 def names_forgotten(reader: Reader, texts: pl.Series) -> pl.Series:
     """Whether each text holds the id or handle of someone who was forgotten, in any letter case."""
     ids = reader.nodes("Tombstone", "id")["id"]
+    # Release 0.1.0 kept only the hash of each whole name, which serves where that is one word.
+    ids = ids.str.replace(r"^user:([0-9a-f]+)$", PREFIX + "1:${1}")
     stones = set(ids.filter(ids.str.starts_with(PREFIX)))
     numbers = pl.int_range(len(texts), eager=True)
     if not stones:

@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from datetime import UTC, datetime
 
 import polars as pl
 
 from graphsvc.errors import InputError, NotFoundError
 from graphsvc.pipeline.listing import first
-from graphsvc.pipeline.runs import next_settings
+from graphsvc.pipeline.runs import next_settings, now
 from graphsvc.pipeline.states import DIGITS, DOMINANT_SHARE, dominant
 from graphsvc.store import Store
 from graphsvc.store.schema import NODES, TEXT
@@ -31,7 +30,7 @@ def add_pages(
     read = pl.DataFrame([read_page(source) for source in sources])
     scored = read.hstack(score_texts(store, read["text"], read["id"], text_model))
     with store.writing() as writer:
-        writer.put_nodes("Page", scored.with_columns(time=datetime.now(UTC), dominant=dominant(EMOTIONS)))
+        writer.put_nodes("Page", scored.with_columns(time=now(), dominant=dominant(EMOTIONS)))
     return pages(store, limit=None).join(read, "id", "semi", maintain_order="left")
 
 
