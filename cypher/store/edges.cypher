@@ -19,6 +19,13 @@ WHERE b.id = target AND e.weight = weight AND e.derived = derived
   AND (e.time = time OR (e.time IS NULL AND time IS NULL))
 DELETE e
 
+// name: awaiting_post
+// Those users who have an edge that takes its time from a post, once that is loaded.
+MATCH (a:User {id: key})
+MATCH (a)-[e:FOLLOWS|RETWEETED|MENTIONED|REPLIED_TO]->(:User)
+WHERE e.time IS NULL AND e.post_id IS NOT NULL
+RETURN DISTINCT a.id AS source
+
 // name: made_by (ladybug)
 MATCH (a:User)-[e:FOLLOWS|RETWEETED|MENTIONED|REPLIED_TO]->(:User)
 WHERE e.post_id = key

@@ -62,8 +62,9 @@ def restore(
     store: Store, path: str | os.PathLike[str], *, replace: bool = False, progress: Progress = silent
 ) -> dict[str, int]:
     """The archive is read through once before anything is removed. Returns the rows restored, by table."""
-    with _opened(Path(path)) as archive:
-        rows = _checked(archive, Path(path))
+    path = Path(path).expanduser()
+    with _opened(path) as archive:
+        rows = _checked(archive, path)
     with store.writing() as writer, zipfile.ZipFile(path) as archive:
         if not replace and any(writer.count(label) for label in NODES if label not in ("Meta", "Tombstone")):
             raise InputError(f"{store.location} already holds a graph. Restore elsewhere, or give --replace.")

@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
@@ -67,15 +67,18 @@ def ingest(
                 spool.add(batch)
                 withheld.append(batch.withheld)
                 progress("reading", spool.rows["posts"] or spool.rows["edges"], None)
-        read = _count_posts(chain(spool.pieces("posts"), withheld))
+        read = _count_posts(chain(spool.pieces("posts", "id", "user", "kind"), withheld))
         given = ingest_edges.types_given_by_files(spool)
         written: Counter[str] = Counter()
         refused = []
         with store.writing(wait) as writer:
-            # The order of loading does not matter, so each round is an ingest of its own. A strict one must
-            # compare all its ids before it writes.
-            for tables in [spool] if strict else spool.rounds:
-                counts, rows = _write(writer, tables, given, strict, progress)
+            forgotten = ingest_users.forgotten_people(writer, spool)
+            if strict:
+                _refuse_faults(pl.concat(_described(spool, _plan(writer, spool, forgotten).refused)))
+            written["new_users"] = ingest_users.write_users(writer, spool, forgotten)
+            # The order of loading does not matter, so each round is an ingest of its own.
+            for tables in spool.rounds():
+                counts, rows = _write(writer, tables, given, forgotten, progress)
                 written.update(counts)
                 refused.append(rows)
             if written["updated"] or written["deleted"]:
@@ -96,39 +99,45 @@ def _count_posts(pieces: Iterable[pl.DataFrame]) -> dict[str, int]:
     return counts.row(0, named=True)
 
 
-def _write(
-    writer: Writer, spool: Tables, given: pl.DataFrame, strict: bool, progress: Progress
-) -> tuple[dict[str, int], pl.DataFrame]:
-    """Posts go last: until a post is stored it counts as new, so a second try still makes its edges."""
+def _plan(reader: Reader, spool: Tables, forgotten: pl.Series) -> ingest_posts.PostPlan:
+    """What becomes of each post. Those left out on purpose are among the refused."""
     heads = ingest_posts.read_heads(spool)
-    deleted = spool.distinct("deleted", "id")["id"]
-    forgotten = ingest_users.forgotten_people(writer, spool)
-    shown = _reposts_of(spool, forgotten)
-    buried = pl.concat([deleted, tombstones.buried_posts(writer, heads["id"])])
+    buried = pl.concat([_deleted(spool), tombstones.buried_posts(reader, heads["id"])])
     left_out = (
-        pl.when(pl.col("user").is_in(forgotten.implode()) | pl.col("id").is_in(shown.implode()))
+        pl.when(
+            pl.col("user").is_in(forgotten.implode())
+            | pl.col("id").is_in(_reposts_of(spool, forgotten).implode())
+        )
         .then(pl.lit("forgotten user"))
         .when(pl.col("id").is_in(buried.implode()))
         .then(pl.lit("deleted post"))
     )
-    plan = ingest_posts.plan_posts(writer, heads.filter(left_out.is_null()))
-    if strict:
-        _refuse_faults(pl.concat(_described(spool, plan.refused)))
+    plan = ingest_posts.plan_posts(reader, heads.filter(left_out.is_null()))
+    omitted = heads.select("row", reason=left_out).drop_nulls().with_columns(fault=False)
+    return replace(plan, refused=pl.concat([plan.refused, omitted]))
 
-    tombstones.bury_posts(writer, pl.concat([deleted, shown]))
-    users = ingest_users.write_users(writer, spool, forgotten)
+
+def _write(
+    writer: Writer, spool: Tables, given: pl.DataFrame, forgotten: pl.Series, progress: Progress
+) -> tuple[dict[str, int], pl.DataFrame]:
+    """Posts go last: until a post is stored it counts as new, so a second try still makes its edges."""
+    plan, deleted = _plan(writer, spool, forgotten), _deleted(spool)
+    tombstones.bury_posts(writer, pl.concat([deleted, _reposts_of(spool, forgotten)]))
     edges, placeholders = ingest_edges.write_edges(writer, spool, plan.new, given, forgotten, progress)
     removed = ingest_posts.remove_posts(writer, deleted)
     ingest_posts.write_posts(writer, spool, plan, progress)
     counts = {
         "new": plan.new.height,
         "new_edges": edges,
-        "new_users": users + placeholders,
+        "new_users": placeholders,
         "updated": plan.changed.height,
         "deleted": removed,
     }
-    omitted = heads.select("row", reason=left_out).drop_nulls().with_columns(fault=False)
-    return counts, pl.concat([plan.refused, omitted])
+    return counts, plan.refused
+
+
+def _deleted(spool: Tables) -> pl.Series:
+    return spool.distinct("deleted", "id")["id"]
 
 
 def _reposts_of(spool: Tables, people: pl.Series) -> pl.Series:

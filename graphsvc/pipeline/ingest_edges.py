@@ -11,10 +11,11 @@ from graphsvc.pipeline.spool import Tables
 from graphsvc.pipeline.tombstones import buried_posts
 from graphsvc.progress import Progress
 from graphsvc.store import Reader, Writer
-from graphsvc.store.schema import EDGES
+from graphsvc.store.reader import keys
+from graphsvc.store.schema import EDGES, TEXT
 from graphsvc.vocabulary import RELATIONSHIPS
 
-PART_ROWS = 1_000_000
+PART_ROWS, MOST_PARTS = 1_000_000, 4
 COLUMNS = list(EDGES)
 PAIR = ["source", "target", "type"]
 
@@ -38,11 +39,12 @@ def write_edges(
     claimed = ingest_users.claimed_placeholders(writer, spool)
     moved = writer.edges(targets=claimed)
     replies = _from_reply_to(writer, posts)
-    revisited = [moved["source"], writer.edge_makers(spool.distinct("deleted", "id")["id"]), posts["user"]]
-    revisit = pl.concat(revisited).unique()
     had_edges = any(writer.count(kind) for kind in RELATIONSHIPS.values())
+    undated = writer.fetch("edges.awaiting_post", {"source": TEXT}, keys(posts["user"] if had_edges else []))
+    deleted = writer.edge_makers(spool.distinct("deleted", "id")["id"])
+    revisit = pl.concat([moved["source"], deleted, undated["source"]]).unique()
 
-    parts = 1 + (spool.rows["edges"] + replies.height) // PART_ROWS
+    parts = min(1 + (spool.rows["edges"] + replies.height) // PART_ROWS, MOST_PARTS)
     edges = users = 0
     for part in range(parts):
         progress("writing edges", part, parts)
@@ -100,7 +102,10 @@ def types_given_by_files(spool: Tables) -> pl.DataFrame:
     """`file` and `type`, where an edge file in this input gives that type for that file's authors."""
     edge_file = ~pl.col("file").is_in(spool.distinct("posts", "file")["file"].implode())
     sources = spool.distinct("edges", pl.col("source", "type").filter(edge_file))
-    found = (piece.join(sources, left_on="user", right_on="source") for piece in spool.pieces("posts"))
+    found = (
+        piece.join(sources, left_on="user", right_on="source")
+        for piece in spool.pieces("posts", "user", "file")
+    )
     return pl.concat(pairs.select("file", "type").unique() for pairs in found).unique()
 
 

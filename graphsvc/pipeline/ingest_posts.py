@@ -10,6 +10,8 @@ from graphsvc.progress import Progress
 from graphsvc.store import Reader, Writer
 
 CHUNK_ROWS = 300_000
+# How much is written at once. Each write costs time for the posts before it, so they grow with the round.
+WRITE_BYTES, WRITE_BYTES_A_POST = 50_000_000, 120
 SAME_ID = "id belongs to another post"
 OTHER_LABELS = "labels differ from those given before"
 
@@ -92,14 +94,14 @@ def write_posts(writer: Writer, spool: Tables, plan: PostPlan, progress: Progres
     writer.update_nodes("Post", plan.changed.select("id", "labels"))
     new, rewritten = plan.new.select("row", "labels"), plan.changed.select("row")
     waiting: list[pl.DataFrame] = []
-    done = 0
+    done, write_bytes = 0, max(WRITE_BYTES, WRITE_BYTES_A_POST * new.height)
     for piece in filter(len, spool.pieces("posts")):
         edits = piece.join(rewritten, on="row", how="semi").select("id", "text", "lang", "edited")
         writer.update_nodes("Post", edits.with_columns(model=pl.lit(None, pl.String)))
         span = pl.col("row").is_between(piece["row"].min(), piece["row"].max())
         waiting.append(piece.drop("labels").join(new.filter(span), on="row", maintain_order="left"))
         done += piece.height
-        if done == spool.rows["posts"] or sum(part.estimated_size("mb") for part in waiting) > 50:
+        if done == spool.rows["posts"] or sum(part.estimated_size() for part in waiting) > write_bytes:
             writer.add_nodes("Post", pl.concat(waiting))
             waiting.clear()
             progress("writing posts", done, spool.rows["posts"])

@@ -2,8 +2,9 @@
 
 import io
 import tempfile
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from typing import IO
 
 import polars as pl
@@ -11,50 +12,52 @@ import polars as pl
 from graphsvc.readers.batch import DELETED, EDGES, POSTS, SKIPPED, USERS, Batch
 
 TABLES = {"posts": POSTS, "users": USERS, "edges": EDGES, "deleted": DELETED, "skipped": SKIPPED}
-PART_ROWS = 300_000
-# A round ends once it has this many posts and users.
-ROUND_ROWS = 600_000
+PART_ROWS, ROUND_POSTS = 300_000, 500_000
+# Each part or round costs some time for all the rows before it, so past this many they grow instead.
+MOST_PARTS = 8
+
+# A table's name, and the offset, size and rows of some of it on disk.
+Piece = tuple[str, int, int, int]
 
 
 class Tables:
     """Tables on disk. They gain `file`, an index into `files`, and `row`, which counts through all files."""
 
-    def __init__(self, disk: IO[bytes], files: list[str]) -> None:
-        self.files = files
+    def __init__(self, disk: IO[bytes], files: list[str], batches: list[list[Piece]]) -> None:
+        self.files, self._disk, self._batches = files, disk, batches
         self.rows: Counter[str] = Counter()
-        self._disk = disk
-        self._pieces: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for table, _, _, rows in chain.from_iterable(batches):
+            self.rows[table] += rows
 
-    def include(self, table: str, offset: int, size: int, rows: int) -> None:
-        self._pieces[table].append((offset, size))
-        self.rows[table] += rows
+    def pieces(self, table: str, *columns: str) -> Iterator[pl.DataFrame]:
+        """At least one, which may be empty. No `columns` means all of them."""
+        return (scan.select(columns or pl.all()).collect() for scan in self._scans(table))
 
-    def pieces(self, table: str) -> Iterator[pl.DataFrame]:
-        """At least one, which may be empty."""
-        yield _numbered(TABLES[table].to_frame(), 0, 0)
-        for offset, size in self._pieces[table]:
-            self._disk.seek(offset)
-            yield pl.read_parquet(self._disk.read(size))
+    def _scans(self, table: str) -> Iterator[pl.LazyFrame]:
+        yield _numbered(TABLES[table].to_frame(), 0, 0).lazy()
+        for name, offset, size, _ in chain.from_iterable(self._batches):
+            if name == table:
+                self._disk.seek(offset)
+                yield pl.scan_parquet(self._disk.read(size))
 
     def parts(self, table: str, key: str) -> Iterator[pl.DataFrame]:
         """The table in bounded parts, such that rows with the same `key` are in the same one."""
-        count = 1 + self.rows[table] // PART_ROWS
+        count = min(1 + self.rows[table] // PART_ROWS, MOST_PARTS)
         for part in range(count):
             yield pl.concat(piece.filter(pl.col(key).hash() % count == part) for piece in self.pieces(table))
 
     def distinct(self, table: str, *columns: str | pl.Expr) -> pl.DataFrame:
-        return pl.concat(piece.select(columns).unique() for piece in self.pieces(table)).unique()
+        return pl.concat(scan.select(columns).unique().collect() for scan in self._scans(table)).unique()
 
 
 class Spool(Tables):
-    """The whole input, and the same again as `rounds` of bounded size. A file of edges is never divided.
+    """The whole input.
 
     The file behind it has no name, so not even a killed process leaves users' data lying about.
     """
 
     def __init__(self) -> None:
-        super().__init__(tempfile.TemporaryFile(), [])  # noqa: SIM115
-        self.rounds = [Tables(self._disk, self.files)]
+        super().__init__(tempfile.TemporaryFile(), [], [])  # noqa: SIM115
         self._continues = False
 
     def close(self) -> None:
@@ -68,17 +71,29 @@ class Spool(Tables):
         if not self._continues or self.files[-1] != batch.file:
             self.files.append(batch.file)
             self._continues = True
-        if batch.posts.height and self.rounds[-1].rows["posts"] + self.rounds[-1].rows["users"] >= ROUND_ROWS:
-            self.rounds.append(Tables(self._disk, self.files))
+        self._batches.append([])
         for table in TABLES:
             frame: pl.DataFrame = getattr(batch, table)
             if frame.height:
                 packed = io.BytesIO()
                 numbered = _numbered(frame, len(self.files) - 1, self.rows[table])
                 numbered.write_parquet(packed, compression="lz4", statistics=False)
-                piece = self._disk.seek(0, io.SEEK_END), self._disk.write(packed.getvalue()), frame.height
-                self.include(table, *piece)
-                self.rounds[-1].include(table, *piece)
+                offset, size = self._disk.seek(0, io.SEEK_END), self._disk.write(packed.getvalue())
+                self._batches[-1].append((table, offset, size, frame.height))
+                self.rows[table] += frame.height
+
+    def rounds(self) -> list[Tables]:
+        """The input again, in order, in about equal shares of its posts. A file of edges is never divided."""
+        total = max(self.rows["posts"], 1)
+        count, read = min(-(-total // ROUND_POSTS), MOST_PARTS), 0
+        shares: list[list[list[Piece]]] = [[]]
+        for batch in self._batches:
+            posts = sum(rows for table, _, _, rows in batch if table == "posts")
+            if posts and read * count >= len(shares) * total:
+                shares.append([])
+            shares[-1].append(batch)
+            read += posts
+        return [Tables(self._disk, self.files, batches) for batches in shares]
 
 
 def _numbered(frame: pl.DataFrame, file: int, first_row: int) -> pl.DataFrame:

@@ -20,10 +20,11 @@ from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
 
 TYPES = {TEXT: "STRING", NUMBER: "DOUBLE", COUNT: "INT64", FLAG: "BOOL", TIME: "TIMESTAMP", WORDS: "STRING[]"}
-# LadybugDB keeps every page that it has touched, so a writer reopens the file after growing this much.
-REOPEN_BYTES = 200_000_000
+# LadybugDB keeps every page that it has touched, so a writer reopens the file after growing this much,
+# or by this share of the file, as it must then read the key indexes again.
+REOPEN_BYTES, REOPEN_SHARE = 200_000_000, 0.25
 # The memory that a bulk write needs grows with its rows and its threads.
-COPY_ROWS = 1_000_000
+COPY_ROWS = 2_500_000
 WRITER_THREADS = min(4, os.cpu_count() or 1)
 # Following edges from a frame of keys scans whole tables, so a few keys are quicker one at a time.
 FEW_KEYS, KEYED = 40, "{id: key}"
@@ -62,9 +63,10 @@ class EmbeddedSession(Session):
         self._connection.close()
         if self.changed:
             self._least = min(self._least, resident := _resident())
-            if resident - self._least > REOPEN_BYTES:
+            file = Path(self.database.database_path)
+            if resident - self._least > max(REOPEN_BYTES, REOPEN_SHARE * file.stat().st_size):
                 self.database.close()
-                self.database = open_database(Path(self.database.database_path))
+                self.database = open_database(file)
                 self._least = _resident()
         self._connection = ladybug.Connection(self.database)
 

@@ -84,8 +84,8 @@ def test_neo4j_jobs_may_stop_after_any_write(graph, undisturbed, tmp_path, monke
         graph.restore(tmp_path / "start.zip", replace=True)
         writes = itertools.count(1)
 
-        def stopping(*arguments, stop=stop, writes=writes):
-            run(*arguments)
+        def stopping(*arguments, stop=stop, writes=writes, **keywords):
+            run(*arguments, **keywords)
             if next(writes) == stop:
                 raise KeyboardInterrupt
 
