@@ -19,6 +19,7 @@ x-graphsvc: &graphsvc
 x-settings: &settings
   GRAPHSVC_DB: bolt://neo4j:7687
   GRAPHSVC_BROKER: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
+  GRAPHSVC_PART_POSTS: ${GRAPHSVC_PART_POSTS:-125000}
   NEO4J_USERNAME: neo4j
   NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set it in .env}
 
