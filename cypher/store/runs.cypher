@@ -14,14 +14,14 @@ MATCH (u)-[:POSTED]->(n:Post) WHERE n.time >= since AND n.time < until
 // name: changes_within
 MATCH (c:Change) WHERE c.time >= $since AND c.time < $until RETURN c.user AS user, c.time AS time
 
-// name: nth_time
-MATCH (p:Post) WHERE p.time >= $since
-RETURN p.time AS time ORDER BY time SKIP $skip LIMIT 1
-
 // The rest serve a run that is spread over workers.
 
 // name: some_unscored (neo4j)
 MATCH (p:Post) WHERE p.model IS NULL OR p.model <> $model RETURN p.id AS id LIMIT $size
+
+// name: nth_time (neo4j)
+MATCH (p:Post) WHERE p.time >= $since
+RETURN p.time AS time ORDER BY time SKIP $skip LIMIT 1
 
 // name: put_scratch (neo4j)
 MERGE (s:Scratch {id: $id}) SET s.data = $data

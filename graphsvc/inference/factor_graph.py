@@ -31,7 +31,9 @@ def infer_factor_graph(
     if per_user:
         personal = Personal.fit([Lessons.of(model, features, field, everything)])
         field += personal.log_odds(model, features, field, everything)
-    return Part(model, features, field, everything).solve()
+    part = Part(model, features, field, everything)
+    del features, field  # solving needs their memory
+    return part.solve()
 
 
 def sample_part(
@@ -72,7 +74,7 @@ class Part:
 
     def __init__(self, model: Model, features: Features, field: Array, own: Array) -> None:
         self.model, self.own, self.prior = model, own, features.prior
-        self.tree = model.tree, model.tree_coupling, sigmoid(field[own])
+        self.tree = model.tree, model.tree_coupling, sigmoid(field[own]).astype(np.float32)
         self.field = clamp(field, features.network.known)
         links = features.links
         first, second = own[links.pairs[:, 0]], own[links.pairs[:, 1]]
@@ -95,13 +97,14 @@ class Part:
 
         Solving all parts in turn or at once, until nothing moves, reaches the whole graph's fixed point.
         """
-        field = self.field[self.own]
+        own = slice(None) if self.own.all() else self.own  # so as not to copy
+        field = self.field[own]
         if len(self.crossing.pairs):
             alone = sigmoid(self.field)
             latest = alone if marginals is None else np.where(np.isnan(marginals), alone, marginals)
             receiver, sender = self.crossing.pairs.T
             heard = influence(latest, self.prior, receiver, sender, self.model.couplings(self.crossing))
-            field += add_up(self.position[receiver], heard, len(field))
+            field = field + add_up(self.position[receiver], heard, len(field))
         pairs, couplings = self.position[self.inner.pairs], self.model.couplings(self.inner)
-        beliefs = propagate(field, pairs, couplings, centre=self.prior[self.own], tree=self.tree)
+        beliefs = propagate(field, pairs, couplings, centre=self.prior[own], tree=self.tree)
         return Estimate(beliefs.marginals, beliefs.converged, beliefs.sweeps, self.model.parameters())

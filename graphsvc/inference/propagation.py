@@ -175,6 +175,9 @@ def _pack(log_odds: Array) -> Array:
 
 
 def _unpack(beliefs: Array, k: int) -> NDArray[np.float32]:
+    marginals = np.empty((beliefs.shape[1], k), np.float32)
     with np.errstate(over="ignore", divide="ignore"):
-        marginals = 1 / (1 + np.exp2(-beliefs[:, :, 1]) / beliefs[:, :, 0])
-    return np.ascontiguousarray(np.hstack(list(marginals))[:, :k])
+        for rows in _chunks(len(marginals)):
+            lanes = 1 / (1 + np.exp2(-beliefs[:, rows, 1]) / beliefs[:, rows, 0])
+            marginals[rows] = np.hstack(list(lanes))[:, :k]
+    return marginals

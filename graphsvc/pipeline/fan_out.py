@@ -14,16 +14,18 @@ from graphsvc.inference.methods import FACTOR_GRAPH
 from graphsvc.inference.per_user import Personal
 from graphsvc.inference.sample import Sample
 from graphsvc.pipeline import estimates
+from graphsvc.pipeline.intervals import Clock
 from graphsvc.pipeline.job_record import Cancelled
 from graphsvc.pipeline.parts import Parts
 from graphsvc.pipeline.pieces import Piece, Plan
 from graphsvc.pipeline.runs import Run
 from graphsvc.pipeline.scratch import Scratch
-from graphsvc.pipeline.spans import Span, find_cuts
+from graphsvc.pipeline.spans import Span
 from graphsvc.progress import Progress
-from graphsvc.store import Writer
+from graphsvc.store import Reader, Writer
 from graphsvc.store.neo4j_store import Neo4jWriter
-from graphsvc.store.schema import TEXT
+from graphsvc.store.reader import EARLIEST
+from graphsvc.store.schema import TEXT, TIME
 from graphsvc.store.writer import INTERVAL
 
 # Gets each piece done at least once, and returns their results in order. Calls back with how many are done.
@@ -48,8 +50,7 @@ def run_on_workers(writer: Writer, run: Run, workers: Workers, progress: Progres
 class Leader:
     def __init__(self, writer: Neo4jWriter, run: Run, workers: Workers, progress: Progress) -> None:
         self.writer, self.run, self.workers, self.progress = writer, run, workers, progress
-        size = min(max(writer.count("Post") // PARTS + 1, SMALLEST_PART), _largest_part())
-        self.plan = Plan(writer.lease, run.id, find_cuts(writer, run.settings.clock, size))
+        self.plan = Plan(writer.lease, run.id, _cuts(writer, run.settings.clock))
         self.scratch = Scratch(writer)
         self.unheeded: tuple[type[Exception], ...] = ()
         self.parts = range(len(self.plan.cuts) + 1)
@@ -156,6 +157,18 @@ class Leader:
             writer.end_states(run.id, staged)
         self._each_part("linking states", "link", len(self.parts))
         writer.put_note(INTERVAL, interval)
+
+
+def _cuts(reader: Reader, clock: Clock) -> list[int]:
+    """Intervals at which to cut the posts into parts of about equal size. No interval is divided."""
+    size = min(max(reader.count("Post") // PARTS + 1, SMALLEST_PART), _largest_part())
+    cuts: list[int] = []
+    since = EARLIEST
+    while (found := reader.fetch("runs.nth_time", {"time": TIME}, since=since, skip=size)).height:
+        cut = clock.index_of(found.item())
+        cuts.append(max(cut, cuts[-1] + 1) if cuts else cut)
+        since = clock.start_of(cuts[-1])
+    return cuts
 
 
 def _largest_part() -> int:

@@ -25,6 +25,7 @@ from graphsvc.store import Reader, Store, Writer
 from graphsvc.store.base import WAIT_SECONDS
 
 SKIPPED_FOLDER = "skipped"
+ROUND_POSTS = 600_000
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def ingest(
                 _refuse_faults(pl.concat(_described(spool, _plan(writer, spool, forgotten).refused)))
             written["new_users"] = ingest_users.write_users(writer, spool, forgotten)
             # The order of loading does not matter, so each round is an ingest of its own.
-            for tables in spool.rounds():
+            for tables in spool.rounds(writer.parts_for(spool.rows["posts"], ROUND_POSTS)):
                 counts, rows = _write(writer, tables, given, forgotten, progress)
                 written.update(counts)
                 refused.append(rows)

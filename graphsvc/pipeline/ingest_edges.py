@@ -15,7 +15,7 @@ from graphsvc.store.reader import keys
 from graphsvc.store.schema import EDGES, TEXT
 from graphsvc.vocabulary import RELATIONSHIPS
 
-PART_ROWS, MOST_PARTS = 1_000_000, 4
+PART_ROWS = 1_000_000
 COLUMNS = list(EDGES)
 PAIR = ["source", "target", "type"]
 
@@ -44,7 +44,7 @@ def write_edges(
     deleted = writer.edge_makers(spool.distinct("deleted", "id")["id"])
     revisit = pl.concat([moved["source"], deleted, undated["source"]]).unique()
 
-    parts = min(1 + (spool.rows["edges"] + replies.height) // PART_ROWS, MOST_PARTS)
+    parts = writer.parts_for(spool.rows["edges"] + replies.height, PART_ROWS)
     edges = users = 0
     for part in range(parts):
         progress("writing edges", part, parts)

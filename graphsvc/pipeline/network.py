@@ -25,7 +25,12 @@ def stored_clock(reader: Reader) -> Clock:
 
 def user_ids(states: pl.DataFrame, ties: pl.DataFrame) -> pl.Series:
     """Everyone with a state or a tie, sorted. A user's index is their place in it."""
-    return pl.concat([states["user"], ties["source"], ties["target"]]).unique().sort().alias("user")
+    return (
+        pl.concat(ids.unique() for ids in (states["user"], ties["source"], ties["target"]))
+        .unique()
+        .sort()
+        .alias("user")
+    )
 
 
 def index_of(ids: pl.Series, users: pl.Series) -> NDArray[np.int32]:

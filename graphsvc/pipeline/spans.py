@@ -17,7 +17,6 @@ from graphsvc.pipeline import changes, states
 from graphsvc.pipeline.intervals import Clock
 from graphsvc.store import Reader, Writer
 from graphsvc.store.reader import EARLIEST, LATEST
-from graphsvc.store.schema import TIME
 from graphsvc.vocabulary import EMOTIONS, TEXT_EVIDENCE
 
 # A State whose inputs stand is written again once one of its marginals is off by more than this.
@@ -105,25 +104,14 @@ class Span:
         return reader.find("runs.posts_within", "Post", states.POST_COLUMNS, ranges).unique("id")
 
 
-def find_cuts(reader: Reader, clock: Clock, size: int) -> list[int]:
-    """Intervals at which to cut the posts into spans of about `size`. No interval is divided."""
-    cuts: list[int] = []
-    since = EARLIEST
-    if reader.count("Post") <= size:
-        return cuts
-    while (found := reader.fetch("runs.nth_time", {"time": TIME}, since=since, skip=size)).height:
-        cut = clock.index_of(found.item())
-        cuts.append(max(cut, cuts[-1] + 1) if cuts else cut)
-        since = clock.start_of(cuts[-1])
-    return cuts
-
-
 def spans_between(clock: Clock, cuts: list[int]) -> list[Span]:
     return [Span(clock, low, high) for low, high in pairwise([None, *cuts, None])]
 
 
 def whole_summary(reader: Reader, clock: Clock, incremental: bool) -> pl.DataFrame:
     """`Span.summary` of all time. It reads a span at a time, as posts take more memory than their states."""
-    spans = spans_between(clock, find_cuts(reader, clock, READ_POSTS))
-    parts = [span.summary(reader, incremental) for span in spans]
-    return pl.concat(parts).sort(CELL) if len(parts) > 1 else parts[0]
+    if reader.count("Post") <= READ_POSTS:
+        return Span(clock).summary(reader, incremental)
+    firsts = reader.posts("time").sort("time").gather_every(READ_POSTS, READ_POSTS)
+    cuts = sorted({clock.index_of(time) for time in firsts["time"]})
+    return pl.concat(span.summary(reader, incremental) for span in spans_between(clock, cuts)).sort(CELL)

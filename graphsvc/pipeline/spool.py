@@ -12,9 +12,8 @@ import polars as pl
 from graphsvc.readers.batch import DELETED, EDGES, POSTS, SKIPPED, USERS, Batch
 
 TABLES = {"posts": POSTS, "users": USERS, "edges": EDGES, "deleted": DELETED, "skipped": SKIPPED}
-PART_ROWS, ROUND_POSTS = 300_000, 500_000
-# Each part or round costs some time for all the rows before it, so past this many they grow instead.
-MOST_PARTS = 8
+# Each part reads the whole table, so past this many they grow instead.
+PART_ROWS, MOST_PARTS = 300_000, 8
 
 # A table's name, and the offset, size and rows of some of it on disk.
 Piece = tuple[str, int, int, int]
@@ -82,10 +81,9 @@ class Spool(Tables):
                 self._batches[-1].append((table, offset, size, frame.height))
                 self.rows[table] += frame.height
 
-    def rounds(self) -> list[Tables]:
+    def rounds(self, count: int) -> list[Tables]:
         """The input again, in order, in about equal shares of its posts. A file of edges is never divided."""
-        total = max(self.rows["posts"], 1)
-        count, read = min(-(-total // ROUND_POSTS), MOST_PARTS), 0
+        total, read = self.rows["posts"], 0
         shares: list[list[list[Piece]]] = [[]]
         for batch in self._batches:
             posts = sum(rows for table, _, _, rows in batch if table == "posts")

@@ -22,7 +22,7 @@ from graphsvc.store.statements import statement
 TYPES = {TEXT: "STRING", NUMBER: "DOUBLE", COUNT: "INT64", FLAG: "BOOL", TIME: "TIMESTAMP", WORDS: "STRING[]"}
 # LadybugDB keeps every page that it has touched, so a writer reopens the file after growing this much,
 # or by this share of the file, as it must then read the key indexes again.
-REOPEN_BYTES, REOPEN_SHARE = 200_000_000, 0.25
+REOPEN_BYTES, REOPEN_SHARE = 200_000_000, 0.5
 # The memory that a bulk write needs grows with its rows and its threads.
 COPY_ROWS = 2_500_000
 WRITER_THREADS = min(4, os.cpu_count() or 1)

@@ -21,6 +21,9 @@ from graphsvc.store.reader import Ids, Reader
 from graphsvc.store.schema import ENDS, LINKS, NODES
 from graphsvc.store.writer import INTERVAL, Writer
 
+# Each bulk write rebuilds the tables of links that it adds to. So very many rows go in a few large parts.
+MANY_ROWS, FEW_PARTS = 5_000_000, 4
+
 
 class EmbeddedStore(Store):
     kind = "embedded"
@@ -122,6 +125,9 @@ class EmbeddedWriter(Writer):
     def discard(self) -> None:
         _close(self._session)
         self._files.sweep(keep=self._files.published()[1])
+
+    def parts_for(self, rows: int, size: int) -> int:
+        return super().parts_for(rows, size) if rows <= MANY_ROWS else FEW_PARTS
 
     def checkpoint(self) -> None:
         if self._session.changed:

@@ -38,6 +38,10 @@ class Writer(Reader, ABC):
             text = statement(name, self._session.dialect, **identifiers or {})
             self._session.run(text, rows, params, apart)
 
+    def parts_for(self, rows: int, size: int) -> int:
+        """In how many parts to write so many rows, where a part of `size` takes little memory."""
+        return max(1, -(-rows // size))
+
     def add_nodes(self, label: str, rows: pl.DataFrame) -> None:
         """The ids must be new, and the users of posts and states must exist."""
         if rows.height:

@@ -6,7 +6,7 @@ import pytest
 
 import graphsvc
 from graphsvc.errors import InputError
-from graphsvc.pipeline import ingest_edges, spool
+from graphsvc.pipeline import ingest, ingest_edges, spool
 from graphsvc.sample import generate
 from tests.graphs import assert_same, content, edges, posts
 
@@ -96,7 +96,7 @@ def test_an_input_taken_in_rounds_and_parts_gives_the_same_graph(tmp_path, monke
         whole.ingest(*tables)
         monkeypatch.setattr(ingest_edges, "PART_ROWS", 80)
         monkeypatch.setattr(spool, "PART_ROWS", 10)
-        monkeypatch.setattr(spool, "ROUND_POSTS", 1)
+        monkeypatch.setattr(ingest, "ROUND_POSTS", 1)
         parts.ingest(*tables)
         assert_same(content(whole), content(parts))
 

@@ -145,6 +145,6 @@ def test_states_are_the_same_when_posts_are_read_a_span_at_a_time(graph, monkeyp
         clock = Clock.parse("1d", "UTC")
         at_once = [spans.whole_summary(reader, clock, incremental) for incremental in (False, True)]
         monkeypatch.setattr(spans, "READ_POSTS", 100)
-        assert len(spans.find_cuts(reader, clock, 100)) > 1
+        assert reader.count("Post") > 300
         for incremental, expected in enumerate(at_once):
             assert_frame_equal(spans.whole_summary(reader, clock, bool(incremental)), expected)
