@@ -1,4 +1,4 @@
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 RUN --mount=type=bind,target=/source \
     cp -r /source /tmp/source \

@@ -32,7 +32,7 @@ x-check: &check
 services:
   neo4j:
     <<: *service
-    image: neo4j:5.26-community
+    image: neo4j:2026.08.1-community
     user: neo4j
     environment:
       NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set it in .env}
@@ -41,6 +41,8 @@ services:
       NEO4J_server_http_enabled: "false"
       NEO4J_dbms_usage__report_enabled: "false"
       NEO4J_server_bolt_telemetry_enabled: "false"
+      NEO4J_server_fleet__discovery_enabled: "false"
+      NEO4J_dbms_fleet__manager_enabled: "false"
       NEO4J_db_tx__log_rotation_retention__policy: "false"
       # Limits on users' Cypher, beside the API's own.
       NEO4J_db_memory_transaction_max: 512m

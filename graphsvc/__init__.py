@@ -18,7 +18,7 @@ if not Path(__file__).with_name("cypher").is_dir():
     __path__.append(str(Path(__file__).parents[1]))
 
 
-def open(db: str | os.PathLike[str] | None = None, *, create: bool = True) -> "Graph":
+def open(db: str | os.PathLike[str] | None = None, *, create: bool = True) -> Graph:
     """Open the graph in a folder or at a Neo4j URL. The default is GRAPHSVC_DB, or else ./graphsvc-data.
 
     Without `create`, a folder that does not exist is an error.

@@ -46,7 +46,7 @@ class Graph:
         date_order: str | None = None,
         encoding: str | None = None,
         progress: Progress = silent,
-    ) -> "Ingested":
+    ) -> Ingested:
         """Add files, folders, or Polars or pandas frames to the graph.
 
         Bad rows are skipped and saved, or with `strict` refuse the whole input. `mapping` takes our column
@@ -76,7 +76,7 @@ class Graph:
         without: Sequence[str] | None = None,
         per_user: bool | None = None,
         progress: Progress = silent,
-    ) -> "Run":
+    ) -> Run:
         """Score new posts and infer every State. A setting left out keeps its value from the last run."""
         from graphsvc.pipeline.infer import infer
 
@@ -93,7 +93,7 @@ class Graph:
             progress=progress,
         )
 
-    def refresh(self, *, progress: Progress = silent, **settings: Any) -> "Run | None":
+    def refresh(self, *, progress: Progress = silent, **settings: Any) -> Run | None:
         """Like `infer`, but writes only the States that change. None means that nothing was new."""
         from graphsvc.pipeline.infer import refresh
 
@@ -122,9 +122,7 @@ class Graph:
 
         return status(self.store)
 
-    def explain(
-        self, user: str, time: date | str | None = None, *, neighbours: int = 10
-    ) -> "UserExplanation":
+    def explain(self, user: str, time: date | str | None = None, *, neighbours: int = 10) -> UserExplanation:
         """Why a user has their emotions in the interval that holds `time`, by default their latest.
 
         Where they wrote nothing, the emotions are estimated from the network.
@@ -134,7 +132,7 @@ class Graph:
         with self.store.reading() as reader:
             return explain(reader, user, time, neighbours)
 
-    def evaluate(self, interval: str | None = None, **settings: Any) -> "Evaluation":
+    def evaluate(self, interval: str | None = None, **settings: Any) -> Evaluation:
         """Compare methods on the labelled States of this graph."""
         from graphsvc.pipeline.evaluate import evaluate_store
 
@@ -263,7 +261,7 @@ class Graph:
 
         return restore(self.store, path, replace=replace, progress=progress)
 
-    def forget(self, user: str) -> "Forgotten":
+    def forget(self, user: str) -> Forgotten:
         """Remove a person with their posts, edges and states, and keep them out of later ingests."""
         from graphsvc.pipeline.forget import forget
 

@@ -1,7 +1,7 @@
 """Install graphsvc in a new environment outside the checkout, and run demo, analyze and serve from it.
 
     python3 scripts/check_install.py
-    python3 scripts/check_install.py --full --source git --versions lowest --python python3.11
+    python3 scripts/check_install.py --full --source git --versions lowest
 
 Needs uv. --full also installs each extra by the command that graphsvc names for it, then cuts off the
 network and runs a worker too. For that it needs Linux (unshare and ip), redis-server, Java and Maven.

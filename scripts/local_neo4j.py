@@ -1,4 +1,4 @@
-"""Run a real Neo4j on loopback, without Docker. Needs Java 17 or 21, and Maven for the first start.
+"""Run a real Neo4j on loopback, without Docker. Needs Java 25, and Maven for the first start.
 
     NEO4J_PASSWORD=... python scripts/local_neo4j.py
 
@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-VERSION = "5.26.30"
+VERSION = "2026.08.1"
 JARS = Path.home() / ".cache" / "graphsvc" / f"neo4j-{VERSION}"
 POM = f"""<project><modelVersion>4.0.0</modelVersion>
 <groupId>graphsvc</groupId><artifactId>local-neo4j</artifactId><version>1</version>
@@ -32,8 +32,11 @@ server.https.enabled=false
 dbms.security.auth_enabled=true
 dbms.usage_report.enabled=false
 server.bolt.telemetry.enabled=false
+server.fleet_discovery.enabled=false
+dbms.fleet_manager.enabled=false
 server.memory.pagecache.size={memory}
 db.memory.transaction.max=512m
+db.query.default_language=CYPHER_25
 db.tx_log.preallocate=false
 db.tx_log.rotation.retention_policy=false
 dbms.security.allow_csv_import_from_file_urls=false
@@ -41,6 +44,7 @@ internal.dbms.cypher_ip_blocklist=0.0.0.0/0,::/0
 """
 JVM_OPTIONS = [
     "-Dio.netty.tryReflectionSetAccessible=true",
+    "--enable-native-access=ALL-UNNAMED",
     *(f"--add-opens=java.base/{name}=ALL-UNNAMED" for name in ("java.nio", "java.io", "sun.nio.ch")),
 ]
 START_SECONDS = 300
@@ -95,7 +99,7 @@ class LocalNeo4j:
         java = ["java", f"-Xmx{self.memory}", *JVM_OPTIONS, "-cp", str(JARS / "*")]
         if not (self.home / "data" / "dbms" / "auth.ini").exists():
             self._set_password(java)
-        server = ["org.neo4j.server.CommunityEntryPoint", f"--home-dir={self.home}", f"--config-dir={conf}"]
+        server = ["org.neo4j.server.Neo4jCommunity", f"--home-dir={self.home}", f"--config-dir={conf}"]
         log_file = self.home / "console.log"
         with log_file.open("ab") as log:
             self.process = subprocess.Popen([*java, *server, "--console-mode"], stdout=log, stderr=log)

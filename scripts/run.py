@@ -6,14 +6,26 @@ python3 scripts/run.py test [pytest arguments]
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
-import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+VERSION = (ROOT / ".python-version").read_text(encoding="utf-8").strip()
+NEEDS = f"graphsvc needs Python {VERSION}, with its venv module, on the PATH."
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+
+
+def interpreter() -> list[str]:
+    """The command for Python VERSION, which need not be the one that runs this script."""
+    if sys.version.startswith(f"{VERSION}."):
+        return [sys.executable]
+    command = ["py", f"-{VERSION}"] if os.name == "nt" else [f"python{VERSION}"]
+    if not shutil.which(command[0]):
+        sys.exit(NEEDS)
+    return command
 
 
 def install(extras: str) -> None:
@@ -23,7 +35,8 @@ def install(extras: str) -> None:
     if done.exists():
         return
     print(f"Installing graphsvc into {VENV} ...", file=sys.stderr, flush=True)
-    venv.create(VENV, with_pip=True, symlinks=os.name != "nt")
+    if subprocess.run([*interpreter(), "-m", "venv", VENV], cwd=ROOT).returncode:
+        sys.exit(NEEDS)
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--constraint", "constraints.txt", "-e", f".{extras}"]
     if subprocess.run(pip, cwd=ROOT, stdout=sys.stderr).returncode:
         sys.exit("The install failed: see pip's message above.")
@@ -31,8 +44,6 @@ def install(extras: str) -> None:
 
 
 def main(arguments: list[str]) -> int:
-    if not (3, 11) <= sys.version_info < (3, 15):
-        sys.exit("graphsvc needs Python 3.11 to 3.14.")
     if arguments[:1] == ["test"]:
         install("[test]")
         return subprocess.run([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT).returncode

@@ -30,7 +30,7 @@ def log_odds_model(features: Any, yes: Array, strength: float = 1) -> tuple[Arra
     """The weights and intercept of a logistic regression; a smoothed constant where `yes` never varies."""
     if yes.all() or not yes.any() or not features.shape[1]:
         return np.zeros(features.shape[1]), float(np.log((yes.sum() + 0.5) / (len(yes) - yes.sum() + 0.5)))
-    model = LogisticRegression(C=strength, max_iter=1000).fit(features, yes)
+    model = LogisticRegression(alpha=1 / strength, max_iter=1000).fit(features, yes)
     return model.coef_[0], float(model.intercept_[0])
 
 

@@ -24,7 +24,7 @@ class Feeds:
     starts: sparse.csr_array
 
     @classmethod
-    def of(cls, panel: Panel, source: Integers, target: Integers, since: Integers) -> "Feeds":
+    def of(cls, panel: Panel, source: Integers, target: Integers, since: Integers) -> Feeds:
         """Each pair counts once, from its earliest tie. Users who never post are left out."""
         kept = np.flatnonzero((panel.states[source] > 0) & (panel.states[target] > 0))
         kept = kept[np.argsort(since[kept], kind="stable")]

@@ -33,12 +33,12 @@ class Contrast:
     scores: Floats
     clusters: Sequence[sparse.csc_array]  # which states belong to each user, and to each interval
 
-    def __sub__(self, other: "Contrast") -> "Contrast":
+    def __sub__(self, other: Contrast) -> Contrast:
         return Contrast(
             self.value - other.value, self.weights - other.weights, self.scores - other.scores, self.clusters
         )
 
-    def estimate(self) -> "Estimate":
+    def estimate(self) -> Estimate:
         user_sums, interval_sums = self._by_cluster(self.scores.T)
         by_user = (user_sums**2).sum(0)
         by_interval = np.maximum((interval_sums**2).sum(0), _newey_west(interval_sums))

@@ -78,7 +78,7 @@ def compare(
         rows = [{"model": name, **measure(truth, pooled[name])} for name in names]
         tables[title] = pl.DataFrame(rows, infer_schema_length=None)
         if len(parts) > 1 and len(names) > 1:
-            by_fold = {name: list(map(measure, truths, answers[name])) for name in names}
+            by_fold = {name: list(map(measure, truths, answers[name], strict=True)) for name in names}
             tables[f"{title}: t-tests"] = _t_tests(by_fold)
         if target == "intensity":
             classes = FOUR_LEVELS if title == "scores" else {"negative": -1, "positive": 1}

@@ -13,7 +13,7 @@ def by_reason(counts: dict[str, int]) -> str:
     return ", ".join(f"{reason}: {count:,}" for reason, count in counts.items())
 
 
-def describe_ingest(result: "Ingested") -> str:
+def describe_ingest(result: Ingested) -> str:
     changed = (
         f", updated {result.updated:,} and deleted {result.deleted:,}"
         if result.updated or result.deleted
@@ -25,13 +25,13 @@ def describe_ingest(result: "Ingested") -> str:
     )
 
 
-def warn_of_skipped(result: "Ingested") -> None:
+def warn_of_skipped(result: Ingested) -> None:
     if result.skipped:
         saved = f" The bad rows are in {result.skipped_file}" if result.skipped_file else ""
         warn(f"Skipped {sum(result.skipped.values()):,} rows ({by_reason(result.skipped)}).{saved}")
 
 
-def describe_run(run: "Run") -> str:
+def describe_run(run: Run) -> str:
     counts, settings = run.counts, run.settings
     unscored = f" (left unscored, {by_reason(counts['unscored'])})" if counts["unscored"] else ""
     outcome = "converged" if run.converged else "did not converge"
@@ -42,7 +42,7 @@ def describe_run(run: "Run") -> str:
     )
 
 
-def warn_of_run(run: "Run") -> None:
+def warn_of_run(run: Run) -> None:
     if run.counts.get("advice"):
         warn(run.counts["advice"])
     if not run.converged:

@@ -31,7 +31,7 @@ class Totals:
     def states(self) -> int:
         return round(self.knots[:, :KNOTS].sum())
 
-    def __add__(self, other: "Totals") -> "Totals":
+    def __add__(self, other: Totals) -> Totals:
         ids, row = np.unique(np.append(self.interval_ids, other.interval_ids), return_inverse=True)
         intervals = add_up(row, np.vstack([self.intervals, other.intervals]), len(ids))
         users = np.zeros((max(len(self.users), len(other.users)), self.users.shape[1]))
@@ -110,10 +110,10 @@ class Tally:
     expected: Array  # (rows, k)
 
     @classmethod
-    def of(cls, rows: Array, rates: Array) -> "Tally":
+    def of(cls, rows: Array, rates: Array) -> Tally:
         return cls(rows[:, :KNOTS].sum(axis=1, keepdims=True), rows[:, KNOTS:], rows[:, :KNOTS] @ rates)
 
-    def others(self, group: Array, own: "Tally") -> "Tally":
+    def others(self, group: Array, own: Tally) -> Tally:
         """The tally of each state's group without that state, whose label must not predict itself."""
         return Tally(
             self.count[group] - own.count, self.found[group] - own.found, self.expected[group] - own.expected

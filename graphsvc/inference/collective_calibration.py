@@ -37,7 +37,7 @@ class Calibration:
     sighted: Array
 
     @classmethod
-    def fit(cls, held: Scored, target: Array, base: float, seeded: bool) -> "Calibration":
+    def fit(cls, held: Scored, target: Array, base: float, seeded: bool) -> Calibration:
         """`base` is the label's usual rate. If `seeded`, the targets are mostly the text itself."""
         design, written = held.design, held.written
         blind = _correction(design[:, :3], target, logit(np.array(base)))

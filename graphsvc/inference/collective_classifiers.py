@@ -155,7 +155,7 @@ class LinkRegression(_Multiplying):
         super().__init__(examples)
         linked = examples.neighbours.any(axis=0)
         neighbour, own = np.indices((examples.classes, examples.classes)).reshape(2, -1)
-        model = LogisticRegression(C=10, max_iter=500).fit(
+        model = LogisticRegression(alpha=0.1, max_iter=500).fit(
             np.vstack([normalise(examples.neighbours[:, linked]).T, np.eye(examples.classes)[neighbour]]),
             np.concatenate([examples.truth.argmax(axis=0)[linked], own]),
             sample_weight=np.concatenate([np.ones(linked.sum()), imagined_links(examples).ravel()]),

@@ -26,6 +26,6 @@ def local_probabilities(problem: Problem, features: Any) -> Floats:
     """(classes, n): logistic regression on `scaled` features, fitted on the labelled nodes."""
     from sklearn.linear_model import LogisticRegression
 
-    model = LogisticRegression(C=10, max_iter=500)
+    model = LogisticRegression(alpha=0.1, max_iter=500)
     model.fit(features[problem.labelled], problem.labels[problem.labelled])
     return np.ascontiguousarray(model.predict_proba(features).T, np.float32)

@@ -79,7 +79,7 @@ class Problem:
         parts = [part for part in np.array_split(order, count) if len(part)]
         return parts[: -(-enough // len(parts[0]))] if parts else []
 
-    def without(self, held: Indexes) -> "Problem":
+    def without(self, held: Indexes) -> Problem:
         labels = self.labels.copy()
         labels[held] = -1
         return replace(self, labels=labels)

@@ -47,14 +47,14 @@ class Label:
     observed: Array | None = None  # as in Problem
 
     @classmethod
-    def of(cls, text: Array, known: Array, draw: Array, seeded: bool, base: float, count: int) -> "Label":
+    def of(cls, text: Array, known: Array, draw: Array, seeded: bool, base: float, count: int) -> Label:
         """`base` and `count` are the mean and the number of the whole graph's targets."""
         target, classes = targets(text, known, seeded)
         bits = (draw * 2.0**53).astype(np.int64)  # the low ones say nothing of the draw's size
         fold = np.where(np.isfinite(target) & (draw * count < SAMPLE), bits % FOLDS, -1)
         return cls(base, target, classes, ~np.isnan(text), priors(text, base), fold, bits)
 
-    def without(self, fold: int) -> "Label":
+    def without(self, fold: int) -> Label:
         """Held-out states lose their text too, or it would come back to them through their neighbours."""
         held = self.fold == fold
         return replace(

@@ -84,7 +84,7 @@ class Part:
     @classmethod
     def of(
         cls, model: Model, network: StateNetwork, own: Array, totals: Totals, personal: Personal | None = None
-    ) -> "Part":
+    ) -> Part:
         """`totals` are the whole graph's."""
         features = model.features(network, totals)
         field = local_field(model, features)

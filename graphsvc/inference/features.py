@@ -31,15 +31,15 @@ class Links:
     kind: Array  # (m,), index into LINK_KINDS
     scale: Array  # (m,), the share of its kind's coupling that a link carries
 
-    def __getitem__(self, rows: Array) -> "Links":
+    def __getitem__(self, rows: Array) -> Links:
         return Links(self.pairs[rows], self.kind[rows], self.scale[rows])
 
-    def both_ways(self) -> "Links":
+    def both_ways(self) -> Links:
         """Each link twice, as receiver and sender."""
         pairs = np.vstack([self.pairs, self.pairs[:, ::-1]])
         return Links(pairs, np.tile(self.kind, 2), np.tile(self.scale, 2))
 
-    def towards(self, receives: Array) -> "Links":
+    def towards(self, receives: Array) -> Links:
         """As receiver and sender, for the receivers in a mask."""
         touching = self[receives[self.pairs[:, 0]] | receives[self.pairs[:, 1]]].both_ways()
         return touching[receives[touching.pairs[:, 0]]]

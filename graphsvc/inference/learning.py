@@ -49,7 +49,7 @@ class Penalty:
     free: Array  # (k, f), false where a weight stays at its mean
 
     @classmethod
-    def on(cls, names: tuple[str, ...], k: int, factors: Collection[str]) -> "Penalty":
+    def on(cls, names: tuple[str, ...], k: int, factors: Collection[str]) -> Penalty:
         common, separate = np.array([SPREADS.get(name, USUAL_SPREAD) for name in names]).T
         free = [name == "bias" or FACTOR_OF.get(name, name) in factors for name in names]
         return cls(np.zeros((k, len(names))), common, separate, np.tile(free, (k, 1)))

@@ -58,7 +58,7 @@ class Model:
         }
 
     @classmethod
-    def from_parameters(cls, parameters: dict[str, Any]) -> "Model":
+    def from_parameters(cls, parameters: dict[str, Any]) -> Model:
         def weights(part: str, names: tuple[str, ...]) -> Array:
             return np.column_stack([parameters[part][name] for name in names])
 

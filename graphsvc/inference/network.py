@@ -36,7 +36,7 @@ class StateNetwork:
     # (users,), a hash of each user's id. Keeps the training sample steady when new users shift indexes.
     keys: NDArray[np.uint64] | None = None
 
-    def select(self, rows: Array) -> "StateNetwork":
+    def select(self, rows: Array) -> StateNetwork:
         """Some of the states, by a mask or ascending rows, with all users and ties."""
         names = "user", "interval", "posts", "text", "known"
         return replace(self, **{name: getattr(self, name)[rows] for name in names})

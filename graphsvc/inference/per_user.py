@@ -30,7 +30,7 @@ class Lessons:
     offset: Array  # (m, k), the log-odds under the shared weights, with the state's labels hidden
 
     @classmethod
-    def of(cls, model: Model, features: Features, field: Array, own: Array) -> "Lessons":
+    def of(cls, model: Model, features: Features, field: Array, own: Array) -> Lessons:
         """Those in the mask `own`. `field` is the shared weights' `local_field`."""
         network = features.network
         taught = own & features.observed & teaches(network.known)
@@ -47,7 +47,7 @@ class Personal:
     weights: Array  # (u, k, SPREADS)
 
     @classmethod
-    def fit(cls, parts: Iterable[Lessons], share: int = 0, shares: int = 1) -> "Personal":
+    def fit(cls, parts: Iterable[Lessons], share: int = 0, shares: int = 1) -> Personal:
         """For one of so many shares of the users."""
         kept = ([column[part.user % shares == share] for column in vars(part).values()] for part in parts)
         lessons = Lessons(*map(np.concatenate, zip(*kept, strict=True)))
@@ -59,7 +59,7 @@ class Personal:
         return cls(users, np.stack(weights, axis=1))
 
     @classmethod
-    def join(cls, shares: list["Personal"]) -> "Personal":
+    def join(cls, shares: list[Personal]) -> Personal:
         return cls(np.concatenate([s.user for s in shares]), np.concatenate([s.weights for s in shares]))
 
     def log_odds(self, model: Model, features: Features, field: Array, own: Array) -> Array:

@@ -25,7 +25,7 @@ def refresh(
     *,
     progress: Progress = silent,
     wait: float = WAIT_SECONDS,
-    workers: "Workers | None" = None,
+    workers: Workers | None = None,
     **given: Any,
 ) -> Run | None:
     """An incremental run, or None if nothing is new."""
@@ -45,7 +45,7 @@ def infer(
     progress: Progress = silent,
     wait: float = WAIT_SECONDS,
     incremental: bool = False,
-    workers: "Workers | None" = None,
+    workers: Workers | None = None,
     **given: Any,
 ) -> Run:
     """An `incremental` run becomes a full one where it must. `workers` share the work, on Neo4j."""

@@ -38,7 +38,7 @@ class Clock:
     zone: str
 
     @classmethod
-    def parse(cls, interval: str, zone: str = "UTC") -> "Clock":
+    def parse(cls, interval: str, zone: str = "UTC") -> Clock:
         found = LENGTH.fullmatch(interval.strip().lower())
         count, unit = (int(found[1] or 1), found[2]) if found else (0, "")
         minutes, months = count * MINUTES.get(unit, 0), count * MONTHS.get(unit, 0)
@@ -55,7 +55,7 @@ class Clock:
         return cls(minutes, months, zone)
 
     @classmethod
-    def from_key(cls, key: str) -> "Clock":
+    def from_key(cls, key: str) -> Clock:
         return cls.parse(*key.split(" "))
 
     @property

@@ -70,7 +70,7 @@ class JobBook:
 
     def _select(self, condition: str, *values: Any) -> list[Job]:
         rows = self._read(f"SELECT {', '.join(COLUMNS)} FROM jobs WHERE {condition}", *values)
-        return [Job(*map(_decode, COLUMNS, row)) for row in rows]
+        return [Job(*map(_decode, COLUMNS, row, strict=True)) for row in rows]
 
     def add(self, kind: str, params: dict[str, Any], uploads: Iterable[Upload] = ()) -> Job:
         job = Job(secrets.token_hex(8), kind, params, now())
@@ -129,7 +129,7 @@ class JobBook:
         """False if the job's status is not among `only_from`."""
         assignments = ", ".join(f"{name} = ?" for name in values)
         sql = f"UPDATE jobs SET {assignments} WHERE id = ? AND status IN ({', '.join('?' * len(only_from))})"
-        return self._run(sql, *map(_encode, values, values.values()), job, *only_from)
+        return self._run(sql, *map(_encode, values, values.values(), strict=True), job, *only_from)
 
     def finish(self, job: str, status: Status, only_from: Collection[str] = OPEN, **outcome: Any) -> bool:
         return self.update(job, only_from, status=status, stage=None, finished=now(), **outcome)

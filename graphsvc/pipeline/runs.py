@@ -46,7 +46,7 @@ class Run:
     parameters: dict[str, Any] = field(default_factory=dict)  # what inference learned
 
     @classmethod
-    def begin(cls, settings: Settings, text_model: str) -> "Run":
+    def begin(cls, settings: Settings, text_model: str) -> Run:
         started = now()
         versions = {"graphsvc": version("graphsvc"), "text_model": text_model}
         return cls(

@@ -33,7 +33,7 @@ class Settings:
     def factors(self) -> tuple[str, ...]:
         return tuple(factor for factor in FACTORS if factor not in self.without)
 
-    def changed(self, **given: Any) -> "Settings":
+    def changed(self, **given: Any) -> Settings:
         """These settings with the `given` ones that are not None, checked and in their standard spelling."""
         _choose("setting", list(given), [field.name for field in fields(self)])
         new = replace(self, **{name: value for name, value in given.items() if value is not None})

@@ -54,7 +54,7 @@ def instant(value: Any) -> int | None:
         else:
             number = float(value)
             micros = round(number * (SECOND if number < 1e11 else 1000 if number < 1e14 else 1))
-    except (ValueError, TypeError, KeyError, OverflowError):
+    except ValueError, TypeError, KeyError, OverflowError:
         return None
     return micros if 1e14 < micros < 7e15 else None
 
@@ -105,7 +105,7 @@ class Collector:
             raise
         except BadRecord as bad:
             self.skip(bad.reason, raw or _dump(record))
-        except (AttributeError, LookupError, TypeError, ValueError, RecursionError):
+        except AttributeError, LookupError, TypeError, ValueError, RecursionError:
             self.skip(Reason.UNKNOWN, raw or _dump(record))
 
     def skip(self, reason: Reason, raw: str = "") -> None:
@@ -232,5 +232,5 @@ def _frame(rows: list[Any], schema: dict[str, pl.DataType]) -> pl.DataFrame:
 def _dump(record: Any) -> str:
     try:
         return msgspec.json.encode(record).decode()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return ""

@@ -8,12 +8,12 @@ import json
 import lzma
 import re
 import shutil
-import sys
 import tarfile
 import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from compression import zstd
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -22,11 +22,6 @@ from typing import IO, Any
 
 from graphsvc.errors import InputError
 from graphsvc.readers import limits
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 HEAD_BYTES = 1 << 18
 DAMAGE = (
@@ -60,7 +55,7 @@ class Unrecognised(InputError):
 class File:
     name: str
     opener: Callable[[], Any]
-    siblings: Callable[[], list["File"]] = list  # the files of the same folder
+    siblings: Callable[[], list[File]] = list  # the files of the same folder
     path: Path | None = None
 
     @property
@@ -68,7 +63,7 @@ class File:
         return re.split(r"[/\\]", self.name)[-1].lower()
 
     @contextmanager
-    def open(self, encoding: str | None = None) -> Iterator["Stream"]:
+    def open(self, encoding: str | None = None) -> Iterator[Stream]:
         try:
             with self.opener() as packed:
                 yield Stream(self, packed, encoding)

@@ -120,7 +120,7 @@ class Records:
                 raw = self.text[self.at : end]
                 try:
                     value = self.decode(raw)
-                except (ValueError, RecursionError):
+                except ValueError, RecursionError:
                     pass
                 else:
                     self.at = end

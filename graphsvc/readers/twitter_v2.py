@@ -33,7 +33,7 @@ class _Tweet(_User, total=False):
     note_tweet: Any
     lang: Any
     entities: _Entities
-    referenced_tweets: list["_Tweet"]
+    referenced_tweets: list[_Tweet]
     in_reply_to_user_id: Any
     in_reply_to_user: _User
     edit_history_tweet_ids: Any

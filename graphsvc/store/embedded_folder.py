@@ -7,12 +7,9 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from graphsvc.errors import StoreError
 from graphsvc.store.schema import FORMAT
-
-T = TypeVar("T")
 
 POINTER = "graphsvc.json"
 LOCK = "graphsvc.lock"
@@ -21,7 +18,7 @@ DATABASE = re.compile(r"graph-(\d+)\.lbug.*")
 SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found", ".gitkeep"}
 
 
-def _patiently(action: Callable[[], T]) -> T:
+def _patiently[T](action: Callable[[], T]) -> T:
     """Windows refuses to replace a file that is being read, and the reverse."""
     for _ in range(100 if os.name == "nt" else 0):
         with suppress(PermissionError):

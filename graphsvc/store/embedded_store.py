@@ -55,7 +55,7 @@ class EmbeddedStore(Store):
                     return self._open[1]
                 try:
                     self._open = number, self._open_published(number)
-                except (StoreError, FileNotFoundError):
+                except StoreError, FileNotFoundError:
                     if self._published() == number:  # else a writer has just swept the file away
                         raise
 

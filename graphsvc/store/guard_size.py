@@ -40,7 +40,7 @@ class Part:
 
     kind: str = ""
     text: str = ""
-    inside: list["Part"] = field(default_factory=list)
+    inside: list[Part] = field(default_factory=list)
 
     @property
     def word(self) -> str:

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
 from datetime import UTC
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 import neo4j
 import polars as pl
@@ -18,9 +18,10 @@ from graphsvc.store.session import Answer, Session, answer_from_rows
 from graphsvc.store.statements import statement
 
 Connect = Callable[[], AbstractContextManager[neo4j.Session]]
-T = TypeVar("T")
 
 BATCH_ROWS = 10_000
+# Values in one write. Until it commits, each can take 2 kB of the transaction's memory.
+BATCH_VALUES = 50_000
 LANES = 2  # transactions at once
 REFUSED_OPERATORS = ("LoadCSV", "ProcedureCall", "Show", "Terminate")
 
@@ -88,7 +89,9 @@ class Neo4jSession(Session):
             )
 
         frame = pl.concat(
-            self._in_batches(lambda session, batch: session.execute_read(read, batch), rows, LANES)
+            self._in_batches(
+                lambda session, batch: session.execute_read(read, batch), rows, BATCH_ROWS, LANES
+            )
         )
         times = [name for name, dtype in columns.items() if dtype == TIME]
         return frame.with_columns((pl.col(times) * 1000).cast(TIME))
@@ -97,16 +100,21 @@ class Neo4jSession(Session):
         def write(session: neo4j.Session, batch: pl.DataFrame | None) -> None:
             session.execute_write(self._write, *for_each_row(text, batch, params))
 
-        self._in_batches(write, rows, LANES if apart else 1)
+        size = BATCH_ROWS if rows is None else min(BATCH_ROWS, BATCH_VALUES // rows.width)
+        self._in_batches(write, rows, size, LANES if apart else 1)
 
     def _write(self, transaction: neo4j.ManagedTransaction, query: str, values: dict[str, Any]) -> None:
         transaction.run(query, values).consume()
 
-    def _in_batches(
-        self, work: Callable[[neo4j.Session, pl.DataFrame | None], T], rows: pl.DataFrame | None, lanes: int
+    def _in_batches[T](
+        self,
+        work: Callable[[neo4j.Session, pl.DataFrame | None], T],
+        rows: pl.DataFrame | None,
+        size: int,
+        lanes: int,
     ) -> list[T]:
         """Each lane goes through its own stretch of the rows, so the server works while the driver does."""
-        batches = [None] if rows is None else list(rows.iter_slices(BATCH_ROWS))
+        batches = [None] if rows is None else list(rows.iter_slices(size))
 
         def do(place: int) -> T:
             with self._connect() as session:

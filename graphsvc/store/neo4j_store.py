@@ -105,7 +105,7 @@ class Neo4jStore(Store):
         yield Reader(Neo4jSession(self._to_read))
 
     @contextmanager
-    def writing(self, wait: float = WAIT_SECONDS) -> Iterator["Neo4jWriter"]:
+    def writing(self, wait: float = WAIT_SECONDS) -> Iterator[Neo4jWriter]:
         with closing(Lease(self._to_write)) as lease:
             if not self._is_set_up():
                 Neo4jWriter(Neo4jSession(self._to_write)).set_up()
@@ -116,7 +116,7 @@ class Neo4jStore(Store):
             yield writer
 
     @contextmanager
-    def joining(self, lease: str) -> Iterator["Neo4jWriter"]:
+    def joining(self, lease: str) -> Iterator[Neo4jWriter]:
         """Write beside the writer that holds this lease, for as long as it does."""
         writer = Neo4jWriter(FencedSession(self._to_write, lease), lease)
         # Fails early if the lease is gone. In a cluster, it also makes later reads see earlier writes.

@@ -79,6 +79,6 @@ def _column(name: str, values: list[Any]) -> pl.Series:
         column = pl.Series(name, values)
         if len(kinds) <= 1 and (not column.dtype.is_nested() or column.to_list() == values):
             return column
-    except (TypeError, ValueError, OverflowError, pl.exceptions.PolarsError):
+    except TypeError, ValueError, OverflowError, pl.exceptions.PolarsError:
         pass
     return pl.Series(name, values, pl.Object)

@@ -38,7 +38,7 @@ def naive_bayes(stems: Matrix, answers: np.ndarray, weights: np.ndarray) -> np.n
 def maximum_entropy(stems: Matrix, answers: np.ndarray, weights: np.ndarray) -> np.ndarray:
     from sklearn.linear_model import LogisticRegression
 
-    fitted = LogisticRegression(C=0.3, solver="liblinear", tol=1e-2).fit(stems, answers, weights)
+    fitted = LogisticRegression(alpha=1 / 0.3, solver="newton-cg", tol=1e-3).fit(stems, answers, weights)
     return np.r_[fitted.coef_[0], 0, fitted.intercept_]
 
 

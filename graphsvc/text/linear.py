@@ -92,7 +92,7 @@ class Linear(TextModel):
 
         counts = _counts(posts["text"], settings)
         frequency = np.bincount(counts.indices, minlength=BUCKETS)
-        columns = np.flatnonzero(frequency >= min(2, frequency.max()))[: None if counts.nnz else 1]
+        columns = np.flatnonzero(frequency >= min(2, int(frequency.max())))[: None if counts.nnz else 1]
         arrays = {"columns": columns, "idf": 1 + np.log((len(posts) + 1) / (frequency[columns] + 1))}
         features = _weighted(counts, arrays)
         folds = targets.folds(posts, FOLDS, options.seed)
@@ -113,7 +113,9 @@ class Linear(TextModel):
             ridge = RidgeCV(np.logspace(1, 4, 7), alpha_per_target=True)
             parts += [regress("embedding", ridge, encoded[:, SCORES:]), _opinions(encoded)]
         blended = np.hstack(parts)
-        fits = [LogisticRegression(C=3, max_iter=500).fit(blended, given) for given in truth[:, :-1].T]
+        fits = [
+            LogisticRegression(alpha=1 / 3, max_iter=500).fit(blended, given) for given in truth[:, :-1].T
+        ]
         fits.append(Ridge(1.0).fit(blended, truth[:, -1]))
         arrays["blend"] = np.column_stack([np.append(fit.coef_, fit.intercept_) for fit in fits])
 

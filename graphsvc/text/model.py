@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import polars as pl
@@ -20,8 +20,6 @@ FORMAT = 1
 # Part of every model's id. Raise it when a change to the code changes scores, so that posts are scored anew.
 REVISION = 1
 POLARITY = len(EMOTIONS)  # its column in what `predict` returns
-
-Number = TypeVar("Number", int, float)
 
 
 @dataclass(frozen=True)
@@ -63,7 +61,7 @@ class Options:
     threads: int | None = None
     settings: dict[str, str] = field(default_factory=dict)  # from --set KEY=VALUE
 
-    def number(self, name: str, default: Number, most: float = 1_000) -> Number:
+    def number[Number: (int, float)](self, name: str, default: Number, most: float = 1_000) -> Number:
         """A setting that must be a positive number."""
         try:
             value = type(default)(self.settings.get(name, default))

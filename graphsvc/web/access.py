@@ -4,7 +4,7 @@ import re
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from flask import current_app, request
 from werkzeug.datastructures import WWWAuthenticate
@@ -13,7 +13,6 @@ from werkzeug.exceptions import Forbidden, Unauthorized
 from graphsvc.errors import InputError
 
 Access = Literal["read", "write"]
-View = TypeVar("View", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,13 @@ class Tokens:
         return "read" if self.read and secrets.compare_digest(given, self.read.encode()) else None
 
 
-def public(view: View) -> View:
+def public[View: Callable[..., Any]](view: View) -> View:
     """For a view that shows nothing of the graph."""
     vars(view)["needs"] = None
     return view
 
 
-def reads_only(view: View) -> View:
+def reads_only[View: Callable[..., Any]](view: View) -> View:
     """For a POST that changes nothing."""
     vars(view)["needs"] = "read"
     return view

@@ -34,7 +34,7 @@ class JobQueue:
     """Uploads are always ingested here, since their files are on this disk."""
 
     def __init__(
-        self, store: Store, broker: "Jobs | None" = None, schedules: Mapping[str, "Schedule"] | None = None
+        self, store: Store, broker: Jobs | None = None, schedules: Mapping[str, Schedule] | None = None
     ) -> None:
         self._store, self.broker = store, broker
         self._book = JobBook(book_folder(store))
@@ -107,7 +107,7 @@ class JobQueue:
                 "Cancel the job first." if unfinished else "The workers' jobs expire by themselves."
             )
 
-    def _keep(self, kind: str, schedule: "Schedule") -> None:
+    def _keep(self, kind: str, schedule: Schedule) -> None:
         while True:
             due = schedule.next_after(now())
             while (seconds := (due - now()).total_seconds()) > 0:

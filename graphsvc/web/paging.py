@@ -15,7 +15,7 @@ def _moment(text: Any) -> datetime:
     try:
         moment = datetime.fromisoformat(text)
         return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise ValueError(
             "give a time such as 2024-03-01 or 2024-03-01T12:00Z, with + written as %2B"
         ) from None

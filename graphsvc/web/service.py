@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from flask import current_app
 from werkzeug.exceptions import TooManyRequests
@@ -26,8 +26,6 @@ if TYPE_CHECKING:
 CACHED = 64  # results
 CACHE_SECONDS = 300  # on Neo4j, which does not tell of every change
 COUNTED = ("User", "Post", "Page", "Change", "Tombstone", "Meta", "FOLLOWS")  # for signs of one
-
-T = TypeVar("T")
 
 
 @dataclass
@@ -88,7 +86,7 @@ class Service:
         with self.slow(), self._scans:
             yield
 
-    def cached(self, key: Hashable, compute: Callable[[], T]) -> T:
+    def cached[T](self, key: Hashable, compute: Callable[[], T]) -> T:
         """Compute a result once, however many ask, and keep it until the graph changes."""
         self._catch_up()
         with self._switch:

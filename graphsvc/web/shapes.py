@@ -2,14 +2,13 @@
 
 from dataclasses import fields
 from datetime import datetime
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from graphsvc.pipeline import job_record
 from graphsvc.vocabulary import EMOTIONS, SHARES
 
-T = TypeVar("T")
 Text = str | None
 Number = float | None
 Object = dict[str, Any]
@@ -22,7 +21,7 @@ def shape(title: str, /, **columns: Any) -> Any:
     return create_model(title, __config__=ConfigDict(extra="allow"), **required)
 
 
-class Listing(BaseModel, Generic[T]):
+class Listing[T](BaseModel):
     items: list[T]
     next_offset: int | None = Field(description="The `offset` of the next page, or null after the last.")
 

@@ -9,6 +9,7 @@ import lzma
 import random
 import tarfile
 import zipfile
+from compression import zstd
 from types import SimpleNamespace
 
 import polars as pl
@@ -17,7 +18,6 @@ import pytest
 from graphsvc.errors import InputError
 from graphsvc.readers import limits, read, read_table
 from graphsvc.readers.delimited import Parser
-from graphsvc.readers.files import zstd
 from tests.readers.support import comment, jetstream, json_lines, load, script, status, v1, v2
 
 COMMENTS = [comment(f"c{n}", "ann", f"text {n} 😀") for n in range(5)]

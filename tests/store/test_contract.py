@@ -230,3 +230,24 @@ def test_reads_and_writes_that_take_several_batches(store, monkeypatch):
         assert reader.count("POSTED") == 1201
         assert reader.nodes("Post", *posts.columns, ids=posts["id"]).sort("id").equals(posts)
         assert reader.ties().select(chain.columns).sort("source").equals(chain)
+
+
+@pytest.mark.parametrize("db", ["neo4j"], indirect=True)
+def test_many_states_are_rewritten_within_the_transaction_memory(store):
+    ids = pl.select(id=pl.int_range(10_000).cast(pl.String), user=pl.lit(None, pl.String))
+    numbers = [name for name, dtype in NODES["State"].items() if dtype == pl.Float64]
+    with store.writing() as writer:
+        for value in 0.25, 0.5:
+            writer.put_nodes(
+                "State",
+                ids.with_columns(
+                    **dict.fromkeys(numbers, value),
+                    run=pl.lit("r" * 30),
+                    start=datetime(2024, 3, 1, tzinfo=UTC),
+                    posts=1,
+                    evidence=pl.lit("text"),
+                    dominant=pl.lit("joy"),
+                    given=0,
+                ),
+            )
+        assert writer.states("anger")["anger"].to_list() == [0.5] * 10_000

@@ -53,7 +53,7 @@ def command(
         warn(f"Posts not scored: {foreign:,} in another language, {empty:,} without text.")
 
 
-def _print_all(parts: Iterator["pl.DataFrame"], model: "TextModel", form: str) -> Counts:
+def _print_all(parts: Iterator[pl.DataFrame], model: TextModel, form: str) -> Counts:
     from graphsvc.cli.output import progress_bars
     from graphsvc.plain import csv_text
 
@@ -72,7 +72,7 @@ def _print_all(parts: Iterator["pl.DataFrame"], model: "TextModel", form: str) -
     return counts
 
 
-def _print_first(parts: Iterator["pl.DataFrame"], model: "TextModel") -> Counts:
+def _print_first(parts: Iterator[pl.DataFrame], model: TextModel) -> Counts:
     import polars as pl
 
     from graphsvc.cli.output import print_table
@@ -88,7 +88,7 @@ def _print_first(parts: Iterator["pl.DataFrame"], model: "TextModel") -> Counts:
     return counts
 
 
-def _scored(posts: "pl.DataFrame", model: "TextModel", counts: Counts) -> "pl.DataFrame":
+def _scored(posts: pl.DataFrame, model: TextModel, counts: Counts) -> pl.DataFrame:
     """The rows to print. They are numbered on from those in `counts`, and added to it."""
     import polars as pl
 

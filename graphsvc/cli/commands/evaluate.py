@@ -146,7 +146,7 @@ def _network(
         _describe(result)
 
 
-def _describe(result: "Evaluation") -> None:
+def _describe(result: Evaluation) -> None:
     import polars as pl
 
     from graphsvc.analysis.metrics import METRICS

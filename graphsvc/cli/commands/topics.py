@@ -59,7 +59,7 @@ def command(
         _overview(found, limit or 5)
 
 
-def _overview(found: "pl.DataFrame", limit: int) -> None:
+def _overview(found: pl.DataFrame, limit: int) -> None:
     from graphsvc.pipeline.topics import standing_out
 
     click.echo(f"{found.height} topics, with {found['posts'].sum():,} posts.")
