@@ -26,16 +26,20 @@ CREATE (earlier)-[:NEXT]->(later)
 // name: stage (neo4j)
 MERGE (s:StagedState {id: id}) SET s += {<properties>}
 
-// name: staged (neo4j)
-MATCH (s:StagedState) RETURN s.id AS id
+// name: any_spare (neo4j)
+MATCH (s:StagedState|OldState) RETURN 1 AS found LIMIT 1
+
+// name: remove_spare (neo4j)
+MATCH (s:StagedState|OldState) WITH s LIMIT $size DETACH DELETE s
 
 // name: to_swap (neo4j)
 MATCH (s:State|StagedState) RETURN s.user AS user, count(*) AS total
 
 // name: swap (neo4j)
+// Deleting the old ones here would take several times the memory.
 UNWIND $users AS user
 MATCH (u:User {id: user})
-CALL (u) { MATCH (u)-[:HAS_STATE]->(old:State) DETACH DELETE old }
+CALL (u) { MATCH (u)-[has:HAS_STATE]->(old:State) DELETE has REMOVE old:State SET old:OldState }
 MATCH (new:StagedState {user: user})
 REMOVE new:StagedState
 SET new:State

@@ -20,7 +20,7 @@ from graphsvc.store.neo4j_session import BATCH_ROWS, Neo4jLookup, Neo4jSession, 
 from graphsvc.store.reader import Ids, Reader, keys
 from graphsvc.store.schema import COUNT, FORMAT, NODES, TEXT, conform
 from graphsvc.store.writer import INTERVAL, Writer
-from graphsvc.vocabulary import SHARES
+from graphsvc.vocabulary import EMOTIONS, SHARES
 
 SCHEMES = ("bolt", "bolt+s", "bolt+ssc", "neo4j", "neo4j+s", "neo4j+ssc")
 INDEXES = {
@@ -33,6 +33,7 @@ INDEXES = {
 }
 # Old and new States that one transaction swaps. A graph with fewer changes its interval atomically.
 SWAP_STATES = 100_000
+REMOVED_NODES = 2_000  # in one transaction, which holds all their properties
 SCRATCH_BYTES = 8 << 20
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
@@ -112,7 +113,9 @@ class Neo4jStore(Store):
             if not lease.take(wait):
                 raise self._busy()
             writer = Neo4jWriter(FencedSession(self._to_write, lease.token), lease.token)
-            writer.remove_scratch()  # of a run that died
+            # What a run that died has left.
+            writer.remove_scratch()
+            writer.remove_spare_states()
             yield writer
 
     @contextmanager
@@ -158,7 +161,6 @@ class Neo4jWriter(Writer):
 
     def begin_states(self, interval: str) -> bool:
         """Whether the new States must be staged, as the stored ones are of another interval."""
-        self.remove_nodes("StagedState", self.fetch("states.staged", {"id": TEXT})["id"])
         staged = bool(self.count("State")) and self.note(INTERVAL) != interval
         if not staged:
             self.put_note(INTERVAL, interval)
@@ -166,11 +168,17 @@ class Neo4jWriter(Writer):
 
     def put_states(self, states: pl.DataFrame, staged: bool) -> None:
         """Staged ones go where no query for State finds them. Repeats are harmless."""
+        states = conform(states, NODES["State"])
         if staged:
-            states = conform(states, NODES["State"])
-            self.run("states.stage", states, {"properties": properties(states.columns)})
-        else:
-            self.put_nodes("State", states)
+            self.run("states.stage", states, {"properties": properties(states.columns)}, apart=True)
+            return
+        # To read a value costs far less than to write it, and most States keep all but their marginals.
+        inferred = ["run", *EMOTIONS]
+        inputs = [column for column in states.columns if column not in inferred]
+        stored = self.nodes("State", *inputs, ids=states["id"] if self.count("State") else [])
+        kept = states.join(stored, on=inputs, how="semi", nulls_equal=True, maintain_order="left")
+        self.update_nodes("State", kept.select("id", *inferred))
+        self.put_nodes("State", states.join(kept, on="id", how="anti", maintain_order="left"))
 
     def end_states(self, run: str, staged: bool) -> None:
         """Leave only the States that `run` put. It remains to link them, and to note their interval."""
@@ -186,6 +194,16 @@ class Neo4jWriter(Writer):
         self.remove_nodes("Meta", [INTERVAL])
         for part in parts:
             self.run("states.swap", users=part["user"].to_list())
+        self.remove_spare_states()
+
+    def remove_spare_states(self) -> None:
+        """Those that were staged for a swap, or swapped out."""
+        while self.fetch("states.any_spare", {"found": COUNT}).height:
+            self.run("states.remove_spare", size=REMOVED_NODES)
+
+    def remove_nodes(self, label: str, ids: Ids | None = None) -> None:
+        for few in keys(self.nodes(label, "id")["id"] if ids is None else ids).iter_slices(REMOVED_NODES):
+            super().remove_nodes(label, few["key"])
 
     def link_states(self, users: Ids) -> None:
         # Few users at a time: each may have thousands of States.

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +51,7 @@ class Classifier(Encoder):
         exclusive = self.card.settings["exclusive"]
         chances = np.exp(logits - (np.logaddexp.reduce(logits) if exclusive else np.logaddexp(0, logits)))
         # Exclusive labels add up. Others overlap, so the likeliest stands for all.
-        combine: Callable[..., Any] = np.sum if exclusive else np.max
+        combine: Any = np.sum if exclusive else np.max
         emotions = combine(chances * [np.isin(labels, MEANS[e].split()) for e in EMOTIONS], axis=1)
         anger, disgust, fear, joy, sadness, _ = emotions
         valences = np.array([VALENCES.get(label, 0) for label in labels])
