@@ -1,6 +1,6 @@
 """Belief propagation against PGMax: the same factors and sweeps, each in a process of its own.
 
-    python -m venv /tmp/pgmax && /tmp/pgmax/bin/pip install pgmax==0.6.1 jax==0.4.30 jaxlib==0.4.30
+    python3.12 -m venv /tmp/pgmax && /tmp/pgmax/bin/pip install pgmax==0.6.1 jax==0.4.30 jaxlib==0.4.30
     python -m benchmarks.belief_propagation --peer /tmp/pgmax/bin/python
 
 graphsvc is timed from arrays to marginals. PGMax is timed on its compiled sweeps alone.

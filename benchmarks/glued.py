@@ -1,6 +1,6 @@
 """`ingest` and `infer` as an analyst would glue them together: pandas, scikit-learn, PGMax and the driver.
 
-    python -m venv PEER
+    python3.12 -m venv PEER  # the last Python that this JAX has wheels for
     PEER/bin/pip install pgmax==0.6.1 jax==0.4.30 jaxlib==0.4.30 pandas scikit-learn neo4j neo4j-rust-ext
     python -m benchmarks --posts 100000 --store neo4j --feature ingest infer glued --peer PEER/bin/python
 
