@@ -4,6 +4,9 @@
 // name: rows (neo4j)
 CALL () { <inner> } RETURN [[<columns>]]
 
+// name: few (neo4j)
+CALL () { <inner> } RETURN collect([<columns>])
+
 // name: nodes (neo4j)
 CALL () { <inner> RETURN collect(n) AS found }
 UNWIND range(0, size(found) - 1, 500) AS first

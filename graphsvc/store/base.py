@@ -7,7 +7,7 @@ from pathlib import Path
 from graphsvc.errors import BusyError, StoreError
 from graphsvc.store.lookup import Lookup
 from graphsvc.store.reader import Reader
-from graphsvc.store.schema import FORMAT
+from graphsvc.store.schema import FORMAT, Columns
 from graphsvc.store.writer import Writer
 
 # How long a job waits for another to finish writing before it gives up.
@@ -30,8 +30,8 @@ class Store(ABC):
         """Become the only writer, or raise BusyError. A writer that dies leaves no lock behind."""
 
     @abstractmethod
-    def lookup(self, cypher: str) -> Lookup:
-        """Prepare a small reading statement that will run very often."""
+    def lookup(self, cypher: str, columns: Columns) -> Lookup:
+        """Prepare a small reading statement, with these columns, that will run very often."""
 
     def snapshot(self) -> AbstractContextManager[Reader]:
         """A reader under which the graph does not change. It may keep writers out."""

@@ -18,7 +18,7 @@ from graphsvc.store.base import WAIT_SECONDS, Store
 from graphsvc.store.embedded_folder import LOCK, Folder
 from graphsvc.store.embedded_session import EmbeddedLookup, EmbeddedSession, open_database
 from graphsvc.store.reader import Ids, Reader
-from graphsvc.store.schema import ENDS, LINKS, NODES
+from graphsvc.store.schema import ENDS, LINKS, NODES, Columns
 from graphsvc.store.writer import INTERVAL, Writer
 
 # Each bulk write rebuilds the tables of links that it adds to. So very many rows go in a few large parts.
@@ -85,7 +85,7 @@ class EmbeddedStore(Store):
             finally:
                 writer.discard()
 
-    def lookup(self, cypher: str) -> EmbeddedLookup:
+    def lookup(self, cypher: str, columns: Columns) -> EmbeddedLookup:
         return EmbeddedLookup(self._database, cypher)
 
     def snapshot(self) -> AbstractContextManager[Reader]:

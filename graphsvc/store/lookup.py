@@ -14,7 +14,7 @@ class Lookup(ABC):
 
     @abstractmethod
     def rows(self, **params: Any) -> Rows:
-        """Times go in with the zone UTC. They come out in UTC, with or without it."""
+        """Times go in with the zone UTC. They come out in UTC, with or without it, and must not be null."""
 
     @abstractmethod
     def release(self) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, closing, contextmanager
-from datetime import UTC
-from itertools import chain, islice
+from datetime import UTC, datetime, timedelta
+from itertools import chain, islice, product
 from typing import Any
 
 import neo4j
@@ -22,6 +22,7 @@ Connect = Callable[[], AbstractContextManager[neo4j.Session]]
 BATCH_ROWS = 10_000
 # Values in one write. Until it commits, each can take 2 kB of the transaction's memory.
 BATCH_VALUES = 50_000
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 LANES = 2  # transactions at once
 REFUSED_OPERATORS = ("LoadCSV", "ProcedureCall", "Show", "Terminate")
 
@@ -52,7 +53,7 @@ class Neo4jSession(Session):
     def fetch(
         self, text: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
     ) -> pl.DataFrame:
-        return self._read(text, "records.rows", {name: name for name in columns}, columns, rows, params)
+        return self._read(text, "records.rows", {}, columns, rows, params)
 
     def fetch_nodes(
         self, match: str, columns: Columns, rows: pl.DataFrame | None, params: dict[str, Any]
@@ -76,7 +77,7 @@ class Neo4jSession(Session):
         params: dict[str, Any],
     ) -> pl.DataFrame:
         """The statement `wrapper` makes each record a list of rows, from the expressions in `values`."""
-        listed = ", ".join(values[name] + ".epochMillis" * (dtype == TIME) for name, dtype in columns.items())
+        listed = _on_wire(columns, values)
         wire = {name: COUNT if dtype == TIME else dtype for name, dtype in columns.items()}
 
         def read(transaction: neo4j.ManagedTransaction, batch: pl.DataFrame | None) -> pl.DataFrame:
@@ -167,18 +168,28 @@ class Neo4jSession(Session):
 
 
 class Neo4jLookup(Lookup):
-    def __init__(self, connect: Connect, cypher: str) -> None:
-        self._connect, self._cypher = connect, cypher
+    def __init__(self, connect: Connect, cypher: str, columns: Columns) -> None:
+        self._connect, self._names = connect, list(columns)
+        self._times = [name for name, dtype in columns.items() if dtype == TIME]
+        self._cypher = statement("records.few", "neo4j", inner=cypher, columns=_on_wire(columns))
 
     def release(self) -> None:
         """The server has one version."""
 
     def rows(self, **params: Any) -> Rows:
         with self._connect() as session:
-            result = session.run(self._cypher, params)
-            names = result.keys()
-            cells = ([c.to_native() if type(c) is time.DateTime else c for c in row] for row in result)
-            return [dict(zip(names, row, strict=True)) for row in cells]
+            [found] = session.run(self._cypher, params).value()
+        rows = [dict(zip(self._names, row, strict=True)) for row in found]
+        for row, name in product(rows, self._times):
+            row[name] = EPOCH + timedelta(milliseconds=row[name])
+        return rows
+
+
+def _on_wire(columns: Columns, values: dict[str, str] | None = None) -> str:
+    """The columns' expressions, by default their names, with times as numbers."""
+    return ", ".join(
+        (values or {}).get(name, name) + ".epochMillis" * (dtype == TIME) for name, dtype in columns.items()
+    )
 
 
 def properties(columns: list[str]) -> str:

@@ -18,7 +18,7 @@ from graphsvc.store.base import WAIT_SECONDS, Store
 from graphsvc.store.neo4j_lease import FencedSession, Lease
 from graphsvc.store.neo4j_session import BATCH_ROWS, Neo4jLookup, Neo4jSession, explained, properties
 from graphsvc.store.reader import Ids, Reader, keys
-from graphsvc.store.schema import COUNT, FORMAT, NODES, TEXT, conform
+from graphsvc.store.schema import COUNT, FORMAT, NODES, TEXT, Columns, conform
 from graphsvc.store.writer import INTERVAL, Writer
 from graphsvc.vocabulary import EMOTIONS, SHARES
 
@@ -126,8 +126,8 @@ class Neo4jStore(Store):
         writer.run("schema.ping")
         yield writer
 
-    def lookup(self, cypher: str) -> Neo4jLookup:
-        return Neo4jLookup(self._to_read, cypher)
+    def lookup(self, cypher: str, columns: Columns) -> Neo4jLookup:
+        return Neo4jLookup(self._to_read, cypher, columns)
 
     def identity(self) -> str:
         """Tells this database from others, by whichever URL it is reached."""

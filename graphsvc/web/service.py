@@ -15,7 +15,9 @@ from graphsvc.pipeline.queries import named_queries
 from graphsvc.pipeline.runs import last_run
 from graphsvc.store import Store
 from graphsvc.store.embedded_folder import Folder
+from graphsvc.store.schema import NODES
 from graphsvc.store.statements import statement
+from graphsvc.vocabulary import EMOTIONS, SHARES
 from graphsvc.web import limits
 from graphsvc.web.job_queue import JobQueue
 from graphsvc.web.sandbox import Sandbox
@@ -25,6 +27,10 @@ if TYPE_CHECKING:
 
 CACHED = 64  # results
 CACHE_SECONDS = 300  # on Neo4j, which does not tell of every change
+TIMELINE = {
+    name: NODES["State"][name]
+    for name in ("start", "posts", "evidence", "dominant", "polarity", *EMOTIONS, *SHARES)
+}
 COUNTED = ("User", "Post", "Page", "Change", "Tombstone", "Meta", "FOLLOWS")  # for signs of one
 
 
@@ -40,8 +46,8 @@ class Service:
         if store.kind == "neo4j":  # a client is better served by 503 now
             cast("Neo4jStore", store).patient = False
         self.sandbox = Sandbox(store, allowed)
-        self.all_states = store.lookup(statement("lookups.user_states", store.kind))
-        self.states_between = store.lookup(named_queries()["user_timeline"].cypher)
+        self.all_states = store.lookup(statement("lookups.user_states", store.kind), TIMELINE)
+        self.states_between = store.lookup(named_queries()["user_timeline"].cypher, TIMELINE)
         self._files = Folder(store.folder)
         self._slow = threading.Semaphore(limits.SLOW_REQUESTS)
         self._scans = threading.Semaphore(limits.SCANS)
