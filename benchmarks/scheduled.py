@@ -84,7 +84,8 @@ def _next_run(recent: Callable[[], list[Job]], seen: set[str]) -> Job:
 
 def _bytes(folder: Path) -> int:
     total = 0
-    for file in folder.rglob("*"):
+    # Neo4j's id-buffer.tmp grows by itself for a while, and goes when the server stops.
+    for file in (file for file in folder.rglob("*") if not file.name.startswith("id-buffer.tmp")):
         with suppress(FileNotFoundError):
             total += file.stat().st_size
     return total
