@@ -173,11 +173,10 @@ class Neo4jWriter(Writer):
             self.run("states.stage", states, {"properties": properties(states.columns)}, apart=True)
             return
         # To read a value costs far less than to write it, and most States keep all but their marginals.
-        inferred = ["run", *EMOTIONS]
-        inputs = [column for column in states.columns if column not in inferred]
+        inputs = states.drop("run", *EMOTIONS, strict=False).columns
         stored = self.nodes("State", *inputs, ids=states["id"] if self.count("State") else [])
         kept = states.join(stored, on=inputs, how="semi", nulls_equal=True, maintain_order="left")
-        self.update_nodes("State", kept.select("id", *inferred))
+        self.update_nodes("State", kept.drop(set(inputs) - {"id"}))
         self.put_nodes("State", states.join(kept, on="id", how="anti", maintain_order="left"))
 
     def end_states(self, run: str, staged: bool) -> None:
