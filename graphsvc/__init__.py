@@ -1,5 +1,8 @@
 """Who in a social network feels what, when, and whether it spreads."""
 
+# Lets `inspect.signature` work, though some types are imported for mypy alone.
+from __future__ import annotations
+
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING

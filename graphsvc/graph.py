@@ -1,5 +1,8 @@
 """The Python API. Each method imports its job when called, so that opening a graph stays quick."""
 
+# Lets `inspect.signature` work, though some types are imported for mypy alone.
+from __future__ import annotations
+
 import os
 from collections.abc import Sequence
 from datetime import date
