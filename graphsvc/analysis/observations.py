@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy import sparse
 
-from graphsvc.analysis.panel import Integers, Panel
+from graphsvc.analysis.panel import Integers, Panel, ratio
 from graphsvc.vocabulary import EMOTIONS
 
 LAGS = range(1, 12)
@@ -22,7 +22,7 @@ def observations(panel: Panel, graph: sparse.csr_array) -> dict[str, Any]:
     bits = present @ (1 << np.arange(len(EMOTIONS)))
     counts = np.bincount(present.sum(1), minlength=len(EMOTIONS) + 1)
     return {
-        "label_counts": (counts / max(len(present), 1)).tolist(),
+        "label_counts": ratio(counts, counts.sum(keepdims=True), 0).tolist(),
         "co_occurrence": _co_occurrence(present),
         **_friends_and_strangers(panel, graph, bits),
         "lags": _lags(panel, bits),
